@@ -1,0 +1,1 @@
+//! Connects the engine to a live cluster.

@@ -1,0 +1,1 @@
+//! Keeps an application running in every node pool.

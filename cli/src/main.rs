@@ -1,0 +1,3 @@
+//! The `poolwright` program.
+
+fn main() {}

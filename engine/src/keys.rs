@@ -1,0 +1,28 @@
+//! Labels, annotations and other names that are written to clusters.
+
+/// On a child and its pods: the pool.
+pub const POOL_NAME: &str = "apps.openyurt.io/pool-name";
+/// On a YurtAppSet's child: the parent.
+pub const REF_YURTAPPSET: &str = "apps.openyurt.io/ref-yurtappset";
+/// Annotation on a child: the pool's whole name.
+pub const REF_NODEPOOL: &str = "apps.openyurt.io/ref-nodepool";
+
+/// Annotation on a child: what it was rendered from.
+pub const RENDER: &str = "poolwright.dev/render";
+/// Label on a ControllerRevision: the parent.
+pub const APP: &str = "poolwright.dev/app";
+/// Annotation on a parent: the token of the withheld deletions that may go ahead.
+pub const APPROVE_DELETIONS: &str = "poolwright.dev/approve-deletions";
+
+/// The scheduling gate that holds a pod until it has been given a side.
+pub const GATE: &str = "poolwright.dev/burst";
+/// Label on each pod that was given the gate: `webhook` or `policy`, whichever gave it.
+pub const GATED_BY: &str = "poolwright.dev/gated-by";
+/// Annotation on a released pod: `local`, `cci`, or `either` until the scheduler has chosen.
+pub const SIDE: &str = "poolwright.dev/side";
+/// Annotation on a pod: why it went to CCI, or why it waits.
+pub const REASON: &str = "poolwright.dev/reason";
+/// Annotation on a pod: its ReplicaSet removes the lowest first.
+pub const DELETION_COST: &str = "controller.kubernetes.io/pod-deletion-cost";
+/// Pod labels that name a strategy. The first wins.
+pub const BURST_TO_CCI: [&str; 2] = ["bursting.cci.io/burst-to-cci", "virtual-kubelet.io/burst-to-cci"];

@@ -1,0 +1,30 @@
+//! Time, which is an input like any other.
+
+use std::{fmt, ops::Add, time::Duration};
+
+use k8s_openapi::jiff::Timestamp;
+
+/// Milliseconds since the Unix epoch. Shown as Kubernetes writes a time, to the second.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Time(pub u64);
+
+impl Time {
+    /// The time that has passed since `earlier`, or zero if that is yet to come.
+    pub fn since(self, earlier: Time) -> Duration {
+        Duration::from_millis(self.0.saturating_sub(earlier.0))
+    }
+}
+
+impl Add<Duration> for Time {
+    type Output = Time;
+
+    fn add(self, duration: Duration) -> Time {
+        Time(self.0.saturating_add(duration.as_millis().try_into().unwrap_or(u64::MAX)))
+    }
+}
+
+impl fmt::Display for Time {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Timestamp::from_second((self.0 / 1000).cast_signed()).unwrap_or(Timestamp::MAX).fmt(f)
+    }
+}

@@ -1,0 +1,1 @@
+//! An in-memory Kubernetes cluster on a virtual clock.

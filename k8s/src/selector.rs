@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Name;
+use crate::{FieldPath, Name, Problem, names::Syntax, null_as_default};
 
 /// An object's labels.
 pub type Labels = BTreeMap<Name, Name>;
@@ -15,10 +15,10 @@ pub type Labels = BTreeMap<Name, Name>;
 #[serde(rename_all = "camelCase")]
 pub struct Selector {
     /// Labels that must have exactly these values.
-    #[serde(default, skip_serializing_if = "Labels::is_empty")]
+    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Labels::is_empty")]
     pub match_labels: Labels,
     /// Further requirements, all of which must hold.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Vec::is_empty")]
     pub match_expressions: Vec<Requirement>,
 }
 
@@ -30,7 +30,7 @@ pub struct Requirement {
     /// How the label relates to the values.
     pub operator: Operator,
     /// Needed by In and NotIn, and not allowed otherwise.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Vec::is_empty")]
     pub values: Vec<Name>,
 }
 
@@ -49,6 +49,21 @@ impl Selector {
     pub fn matches(&self, labels: &Labels) -> bool {
         self.match_labels.iter().all(|(key, value)| labels.get(key) == Some(value))
             && self.match_expressions.iter().all(|requirement| requirement.matches(labels))
+    }
+
+    /// What the API server refuses in the selector. Paths start inside it.
+    pub fn validate(&self) -> Vec<Problem> {
+        let mut problems = Vec::new();
+        for (key, value) in &self.match_labels {
+            let path = || FieldPath::of("matchLabels").key(key);
+            problems.extend(Syntax::LABEL_KEY.check(key, path));
+            problems.extend(Syntax::LABEL_VALUE.check(value, path));
+        }
+        for (index, requirement) in self.match_expressions.iter().enumerate() {
+            let place = |problem: Problem| problem.under(&FieldPath::of("matchExpressions").index(index));
+            problems.extend(requirement.validate().map(place));
+        }
+        problems
     }
 }
 
@@ -77,5 +92,19 @@ impl Requirement {
             Operator::Exists => value.is_some(),
             Operator::DoesNotExist => value.is_none(),
         }
+    }
+
+    fn validate(&self) -> impl Iterator<Item = Problem> {
+        let Self { key, operator, values } = self;
+        let path = || FieldPath::of("values");
+        let count = match (operator, values.is_empty()) {
+            (Operator::In | Operator::NotIn, true) => Some("needs at least one value"),
+            (Operator::Exists | Operator::DoesNotExist, false) => Some("takes no values"),
+            _ => None,
+        };
+        let count = count.map(|rule| Problem::error(path(), format!("the operator {operator:?} {rule}")));
+        let values = values.iter().enumerate();
+        let values = values.filter_map(move |(index, value)| Syntax::LABEL_VALUE.check(value, || path().index(index)));
+        Syntax::LABEL_KEY.check(key, || FieldPath::of("key")).into_iter().chain(count).chain(values)
     }
 }

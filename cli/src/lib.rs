@@ -1,1 +1,31 @@
-//! Keeps an application running in every node pool.
+//! The `poolwright` program: its commands, and how it reads files and shows results.
+
+mod commands;
+mod error;
+mod flags;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+pub use error::Error;
+
+/// Keeps an application running in every Kubernetes node pool.
+#[derive(Parser)]
+#[command(name = "poolwright", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+/// Runs the command on the command line. The status is 0 for success, 1 for bad input or a failed check,
+/// and 2 for bad usage.
+pub fn main() -> ExitCode {
+    match Cli::parse().command.run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::error(&error);
+            ExitCode::FAILURE
+        }
+    }
+}

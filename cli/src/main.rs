@@ -1,3 +1,5 @@
 //! The `poolwright` program.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    poolwright::main()
+}

@@ -1,0 +1,60 @@
+//! Flags that several commands share.
+
+use std::sync::LazyLock;
+
+use poolwright_engine::{Settings, VirtualNode};
+use poolwright_k8s::{FieldPath, Name, names::Syntax};
+
+static DEFAULT_VIRTUAL_NODE_LABEL: LazyLock<String> = LazyLock::new(|| {
+    let VirtualNode { label_key, label_value, .. } = VirtualNode::default();
+    format!("{label_key}={label_value}")
+});
+
+/// The flags of every command that runs the engine.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Engine")]
+pub struct EngineFlags {
+    /// The node label that names a node's pool
+    #[arg(long, value_name = "KEY", value_parser = label_key, default_value_t = Settings::default().pool_label)]
+    pool_label: Name,
+    /// Let a rolling update's surge pods stay local above the cap
+    #[arg(long)]
+    local_surge: bool,
+    /// The label that marks a virtual node
+    #[arg(long, value_name = "KEY=VALUE", value_parser = label, default_value = DEFAULT_VIRTUAL_NODE_LABEL.as_str())]
+    virtual_node_label: (Name, Name),
+    /// The key of the NoSchedule taint on a virtual node
+    #[arg(long, value_name = "KEY", value_parser = label_key, default_value_t = VirtualNode::default().taint)]
+    virtual_node_taint: Name,
+}
+
+impl EngineFlags {
+    /// Settings for all namespaces, with no webhook.
+    pub fn settings(&self) -> Settings {
+        let (label_key, label_value) = self.virtual_node_label.clone();
+        Settings {
+            pool_label: self.pool_label.clone(),
+            local_surge: self.local_surge,
+            virtual_node: VirtualNode { label_key, label_value, taint: self.virtual_node_taint.clone() },
+            ..Settings::default()
+        }
+    }
+}
+
+/// Parses a flag's value as the name of a namespace.
+pub fn namespace(text: &str) -> Result<Name, String> {
+    checked(Syntax::DNS_LABEL, text)
+}
+
+fn label_key(text: &str) -> Result<Name, String> {
+    checked(Syntax::LABEL_KEY, text)
+}
+
+fn label(text: &str) -> Result<(Name, Name), String> {
+    let (key, value) = text.split_once('=').ok_or("expected KEY=VALUE")?;
+    Ok((label_key(key)?, checked(Syntax::LABEL_VALUE, value)?))
+}
+
+fn checked(syntax: Syntax, text: &str) -> Result<Name, String> {
+    syntax.check(text, FieldPath::default).map_or_else(|| Ok(text.into()), |problem| Err(problem.to_string()))
+}

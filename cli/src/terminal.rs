@@ -1,0 +1,59 @@
+//! Writes results to standard output, and everything else to standard error.
+
+use std::{
+    fmt::Display,
+    io::{self, BufWriter, IsTerminal, Write},
+};
+
+use annotate_snippets::{Group, Level, Renderer};
+
+use crate::Error;
+
+/// Writes a result. A reader that has seen enough, such as `head`, is no failure.
+pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::Output(error)),
+        _ => Ok(()),
+    }
+}
+
+/// Says why the command failed.
+pub fn error(message: impl Display) {
+    tell(Group::with_title(Level::ERROR.primary_title(printable(message))));
+}
+
+/// Says something that is no part of the result.
+pub fn note(message: impl Display) {
+    tell(Group::with_title(Level::NOTE.primary_title(printable(message))));
+}
+
+/// Shows a diagnostic, in colour on a terminal.
+pub fn tell(diagnostic: Group) {
+    let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+    // With standard error gone there is nobody left to tell.
+    let _ = writeln!(io::stderr(), "{}", renderer.render(&[diagnostic]));
+}
+
+/// Whether a terminal would obey `c`, or reorder the line around it, rather than show it.
+pub fn is_control(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// `text` on one line, with its control characters spelt out.
+pub fn printable(text: impl Display) -> String {
+    text.to_string().chars().fold(String::new(), |mut line, c| {
+        if is_control(c) {
+            line.extend(c.escape_default());
+        } else {
+            line.push(c);
+        }
+        line
+    })
+}
+
+/// As in "1 pool" and "2 pools".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

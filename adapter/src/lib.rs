@@ -1,1 +1,118 @@
-//! Connects the engine to a live cluster.
+//! Connects the engine to a live cluster. What to write, when and in what order is the engine's business alone.
+
+mod cluster;
+mod driver;
+mod lease;
+mod retry;
+mod webhook;
+
+use std::{io, net::SocketAddr, path::PathBuf};
+
+pub use cluster::{ConnectError, Connection};
+use futures::FutureExt;
+use poolwright_engine::Settings;
+use tokio::signal::unix::{SignalKind, signal};
+use tracing::{info, warn};
+pub use webhook::{WebhookOptions, WebhookUrl};
+
+use crate::{
+    cluster::Api,
+    driver::{Driver, Recorder, Stopped},
+    lease::Lease,
+    webhook::Webhook,
+};
+
+/// How to run the controller.
+#[derive(Debug)]
+pub struct Options {
+    /// Which cluster.
+    pub connection: Connection,
+    /// For the engine. `webhook` is set from the field below.
+    pub settings: Settings,
+    /// The journal's file, or `None` for one under the user's state folder.
+    pub journal: Option<PathBuf>,
+    /// About how large the journal may grow.
+    pub journal_limit_bytes: u64,
+    /// Where to serve the admission webhook, if anywhere.
+    pub webhook: Option<WebhookOptions>,
+}
+
+/// Why the controller could not start. Once started, it outlasts any failure.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// There is no usable configuration for a client.
+    #[error(transparent)]
+    Connect(#[from] ConnectError),
+    /// The first request failed: which server, which Lease, and how.
+    #[error("cannot read the Lease {1} from {0}: {2}")]
+    FirstContact(String, String, String),
+    /// The webhook's address cannot be used.
+    #[error("cannot listen on {0}: {1}")]
+    Listen(SocketAddr, io::Error),
+    /// The operating system refused a thread, a signal handler or the like.
+    #[error("cannot start: {0}")]
+    System(#[from] io::Error),
+}
+
+/// Runs the controller on this thread until SIGTERM or SIGINT.
+pub fn run(options: Options) -> Result<(), Error> {
+    single_threaded_runtime()?.block_on(serve(options))
+}
+
+fn single_threaded_runtime() -> io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()
+}
+
+async fn serve(options: Options) -> Result<(), Error> {
+    let stop = stop_signal()?.shared();
+    let settings = Settings { webhook: options.webhook.is_some(), ..options.settings };
+    let name = settings.instance_name();
+    let api = Api::connect(&options.connection).await?;
+    let lease = Lease::new(&api, &name);
+    let webhook = options.webhook.map(|options| Webhook::start(options, &api, &settings)).transpose()?;
+    tokio::select! {
+        access = lease.check_access() => access.map_err(|failure| {
+            Error::FirstContact(api.server().into(), lease.to_string(), failure.to_string())
+        })?,
+        () = stop.clone() => return Ok(()),
+    }
+    info!(version = env!("CARGO_PKG_VERSION"), server = api.server(), "started");
+
+    let journal = options.journal.or_else(|| driver::default_journal(api.server(), &name));
+    let recorder = Recorder::new(journal, options.journal_limit_bytes);
+    let mut driver = Driver::new(api, settings, recorder, webhook.as_ref().map(Webhook::client_config));
+    match lead_or_stand_by(&lease, &mut driver, stop).await {
+        Stopped::Cleanly => lease.release().await,
+        Stopped::WithRequestsInFlight => warn!("some requests are unanswered, so the Lease is left to run out"),
+    }
+    if let Some(webhook) = webhook {
+        webhook.stop();
+    }
+    info!("stopped");
+    Ok(())
+}
+
+async fn lead_or_stand_by(lease: &Lease, driver: &mut Driver, stop: impl Future<Output = ()> + Clone) -> Stopped {
+    loop {
+        let term = tokio::select! {
+            term = lease.acquire() => term,
+            () = stop.clone() => return Stopped::Cleanly,
+        };
+        info!(%lease, "leading");
+        tokio::select! {
+            biased;
+            cause = lease.keep(&term) => warn!(%lease, cause, "no longer leading"),
+            stopped = driver.lead(&term, stop.clone()) => return stopped,
+        }
+    }
+}
+
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}

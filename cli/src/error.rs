@@ -11,6 +11,9 @@ pub enum Error {
     /// A replay did not give the recorded actions.
     #[error("the replay differs from the journal")]
     ReplayDiffers,
+    /// The controller could not start.
+    #[error(transparent)]
+    Controller(#[from] poolwright_adapter::Error),
     /// Standard output is full or broken.
     #[error("cannot write the result: {0}")]
     Output(#[source] io::Error),

@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod replay;
+mod run;
 
 use crate::Error;
 
@@ -8,12 +9,15 @@ use crate::Error;
 pub enum Command {
     /// Check that a journal's events lead to the same decisions again
     Replay(replay::Args),
+    /// Run the controller against a cluster
+    Run(Box<run::Args>),
 }
 
 impl Command {
     pub fn run(self) -> Result<(), Error> {
         match self {
             Command::Replay(args) => replay::run(args),
+            Command::Run(args) => run::run(*args),
         }
     }
 }

@@ -76,7 +76,7 @@ async fn serve(options: Options) -> Result<(), Error> {
         })?,
         () = stop.clone() => return Ok(()),
     }
-    info!(version = env!("CARGO_PKG_VERSION"), server = api.server(), "started");
+    info!(%name, version = env!("CARGO_PKG_VERSION"), server = api.server(), "started");
 
     let journal = options.journal.or_else(|| driver::default_journal(api.server(), &name));
     let recorder = Recorder::new(journal, options.journal_limit_bytes);

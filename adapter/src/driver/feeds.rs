@@ -1,12 +1,12 @@
 //! One task for each of the engine's feeds.
 
-use std::{collections::BTreeMap, future};
+use std::{collections::BTreeMap, convert::Infallible, future, panic};
 
 use futures::StreamExt;
 use poolwright_engine::{Event, Feed, FeedId, Kind, Trimmer};
 use tokio::{
     sync::{mpsc, watch},
-    task::{AbortHandle, JoinSet},
+    task::{AbortHandle, JoinError, JoinSet},
 };
 use tracing::{debug, warn};
 
@@ -37,7 +37,16 @@ impl Feeds {
         if let Some(task) = self.running.remove(&id) {
             task.abort();
         }
-        while self.tasks.try_join_next().is_some() {}
+    }
+
+    /// Clears away stopped feeds. A feed that panicked must not pass for a quiet one, so the panic goes on from here.
+    pub async fn supervise(&mut self) -> Infallible {
+        while let Some(ended) = self.tasks.join_next().await {
+            if let Err(Ok(panic)) = ended.map_err(JoinError::try_into_panic) {
+                panic::resume_unwind(panic);
+            }
+        }
+        future::pending().await
     }
 
     /// The version in which to address objects of this kind.

@@ -134,6 +134,7 @@ impl Segment {
                 self.client_config.borrow().clone().map(|client_config| Event::WebhookServing { client_config })
             }
             () = wake_at(deadline.into_iter().chain(alarm).min()) => None,
+            never = self.feeds.supervise() => match never {},
         };
         // Lets the other tasks read their sockets, however busy the engine is.
         task::yield_now().await;

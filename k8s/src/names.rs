@@ -41,9 +41,9 @@ fn is_word(text: &str, letter: impl Fn(&u8) -> bool, joiners: &[u8]) -> bool {
 /// A rule for a kind of name, and how to explain it.
 #[derive(Clone, Copy, Debug)]
 pub struct Syntax {
-    pub(crate) accepts: fn(&str) -> bool,
-    pub(crate) noun: &'static str,
-    pub(crate) advice: &'static str,
+    accepts: fn(&str) -> bool,
+    noun: &'static str,
+    advice: &'static str,
 }
 
 impl Syntax {
@@ -71,6 +71,18 @@ impl Syntax {
         accepts: is_label_value,
         noun: "label value",
         advice: "use at most 63 letters, digits, `-`, `_` and `.`, with a letter or digit at each end",
+    };
+    pub(crate) const PORT_NAME: Self = Self {
+        accepts: |text| {
+            text.len() <= 15 && is_dns_word(text) && !text.contains("--") && text.contains(char::is_alphabetic)
+        },
+        noun: "port name",
+        advice: "use at most 15 lower-case letters, digits and single `-` between them, with at least one letter",
+    };
+    pub(crate) const VARIABLE_NAME: Self = Self {
+        accepts: |text| text.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'='),
+        noun: "variable name",
+        advice: "use printable ASCII characters other than `=`",
     };
 
     /// The problem with `text`, if it breaks the rule.

@@ -97,14 +97,21 @@ impl Requirement {
     fn validate(&self) -> impl Iterator<Item = Problem> {
         let Self { key, operator, values } = self;
         let path = || FieldPath::of("values");
-        let count = match (operator, values.is_empty()) {
-            (Operator::In | Operator::NotIn, true) => Some("needs at least one value"),
-            (Operator::Exists | Operator::DoesNotExist, false) => Some("takes no values"),
-            _ => None,
-        };
-        let count = count.map(|rule| Problem::error(path(), format!("the operator {operator:?} {rule}")));
+        let count =
+            value_count_fault(&format!("{operator:?}"), values.len()).map(|fault| Problem::error(path(), fault));
         let values = values.iter().enumerate();
         let values = values.filter_map(move |(index, value)| Syntax::LABEL_VALUE.check(value, || path().index(index)));
         Syntax::LABEL_KEY.check(key, || FieldPath::of("key")).into_iter().chain(count).chain(values)
     }
+}
+
+/// What is wrong with giving `count` values to the operator of a label or node selector.
+pub(crate) fn value_count_fault(operator: &str, count: usize) -> Option<String> {
+    let rule = match operator {
+        "In" | "NotIn" if count == 0 => "needs at least one value",
+        "Exists" | "DoesNotExist" if count != 0 => "takes no values",
+        "Gt" | "Lt" if count != 1 => "needs exactly one value",
+        _ => return None,
+    };
+    Some(format!("the operator `{operator}` {rule}"))
 }

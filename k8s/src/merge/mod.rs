@@ -1,0 +1,16 @@
+//! Strategic merge patch, for Deployments, StatefulSets, Pods, webhook configurations and any object's metadata.
+
+mod apply;
+mod differences;
+mod fields;
+mod patch;
+
+pub use apply::{MergeError, apply};
+pub(crate) use differences::covers;
+pub use differences::{Difference, differences};
+pub use patch::{diff, three_way};
+
+const DIRECTIVE: &str = "$patch";
+const RETAIN_KEYS: &str = "$retainKeys";
+const ORDER_PREFIX: &str = "$setElementOrder/";
+const DELETE_PREFIX: &str = "$deleteFromPrimitiveList/";

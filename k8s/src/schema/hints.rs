@@ -1,0 +1,113 @@
+//! Saying what a writer probably meant.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use serde_json::Value;
+
+use super::{Schema, Shape, Struct};
+use crate::{Problem, json::Cursor, nearest};
+
+/// How many levels further in a misplaced field is looked for.
+const SEARCH_DEPTH: usize = 4;
+
+/// A struct that is being checked, and those that hold it.
+pub(super) struct Ancestry<'a> {
+    pub of: &'a Struct,
+    pub at: &'a Cursor<'a>,
+    pub parent: Option<&'a Ancestry<'a>>,
+}
+
+impl Schema {
+    pub(super) fn wrong_type(&self, shape: &Shape, at: &Cursor) -> Problem {
+        let found = match at.value {
+            Value::Null => "nothing".into(),
+            Value::Array(_) => "a list".into(),
+            Value::Object(_) => "a mapping".into(),
+            Value::String(text) => format!("the string {:?}", text.chars().take(60).collect::<String>()),
+            scalar => scalar.to_string(),
+        };
+        let fix = self.advice_for_type(shape, at.value);
+        Problem { fix, ..at.error(format!("expected {}, found {found}", self.describe(shape))) }
+    }
+
+    fn describe(&self, shape: &Shape) -> String {
+        match self.resolve(shape) {
+            Shape::Any | Shape::Reference(_) => "a value".into(),
+            Shape::Boolean => "true or false".into(),
+            Shape::Integer(_) => "a whole number".into(),
+            Shape::Number => "a number".into(),
+            Shape::Text | Shape::Name(_) => "a string".into(),
+            Shape::Choice(choices) => listed(choices.iter().map(|choice| choice.as_str())),
+            Shape::IntOrString => "a whole number or a string".into(),
+            Shape::Quantity => "a quantity".into(),
+            Shape::List(_) => "a list".into(),
+            Shape::Map(_) | Shape::Struct(_) => "a mapping".into(),
+            Shape::Either(shapes) => {
+                let kinds: BTreeSet<_> = shapes.iter().map(|shape| self.describe(shape)).collect();
+                Vec::from_iter(kinds).join(" or ")
+            }
+        }
+    }
+
+    fn advice_for_type(&self, shape: &Shape, value: &Value) -> Option<String> {
+        let unquoted = value.as_str().and_then(|text| text.parse::<Value>().ok());
+        match (shape, value) {
+            (Shape::Text | Shape::Name(_), Value::Number(_)) => Some(format!("quote it: \"{value}\"")),
+            // YAML also reads yes, no, on and off so, and which was written is not known here.
+            (Shape::Text | Shape::Name(_) | Shape::Choice(_), Value::Bool(_)) => Some("quote it".into()),
+            _ if unquoted.is_some_and(|value| self.fits(shape, &value)) => Some("remove the quotes".into()),
+            (Shape::List(of), _) if self.fits(of, value) => Some("make it a list: start the item with `- `".into()),
+            (Shape::Map(_) | Shape::Struct(_), Value::Array(_)) => Some("write `key: value` lines with no `- `".into()),
+            _ => None,
+        }
+    }
+
+    /// A field of exactly this name elsewhere beats a similar one here, unless that differs only in case or by a letter.
+    pub(super) fn advice_for_unknown(&self, field: &str, here: &Ancestry) -> Option<String> {
+        let similar = nearest(field, here.of.fields.keys().map(|known| known.as_str()));
+        let is_slip =
+            similar.is_some_and(|known| known.eq_ignore_ascii_case(field) || strsim::osa_distance(known, field) == 1);
+        let home = if is_slip { None } else { self.home(field, here) };
+        home.or(similar.map(|known| format!("did you mean `{known}`?")))
+    }
+
+    /// The nearest struct, further in or further out, that has `field`.
+    fn home(&self, field: &str, here: &Ancestry) -> Option<String> {
+        let outer = std::iter::successors(here.parent, |ancestor| ancestor.parent);
+        let outer = outer.zip(1..).find(|(ancestor, _)| ancestor.of.fields.contains_key(field));
+        let depth = outer.map_or(SEARCH_DEPTH, |(_, distance)| SEARCH_DEPTH.min(distance));
+        let inner = self.inner_home(field, here.of, depth).map(|way| format!("it belongs further in, under `{way}`"));
+        inner.or(outer.map(|(ancestor, _)| match ancestor.at.path() {
+            path if path.0.is_empty() => "it belongs at the top level".into(),
+            path => format!("it belongs further out, under `{path}`"),
+        }))
+    }
+
+    fn inner_home(&self, field: &str, of: &Struct, depth: usize) -> Option<String> {
+        let mut queue = VecDeque::from([(of, Vec::new())]);
+        while let Some((of, way)) = queue.pop_front() {
+            if of.fields.contains_key(field) {
+                return Some(way.join("."));
+            }
+            for (name, shape) in of.fields.iter().filter(|(name, _)| way.len() < depth && *name != "status") {
+                let (shape, brackets) = match self.resolve(shape) {
+                    Shape::List(element) => (self.resolve(element), "[]"),
+                    shape => (shape, ""),
+                };
+                if let Shape::Struct(inner) = shape {
+                    queue.push_back((inner, [way.as_slice(), &[format!("{name}{brackets}")]].concat()));
+                }
+            }
+        }
+        None
+    }
+}
+
+/// Names as alternatives in a sentence.
+pub(crate) fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    let names: Vec<_> = names.into_iter().map(|name| format!("`{name}`")).collect();
+    match names.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} or {last}", rest.join(", ")),
+        _ => names.concat(),
+    }
+}

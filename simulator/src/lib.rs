@@ -4,6 +4,7 @@ mod error;
 pub mod manifests;
 mod options;
 mod report;
+pub mod scenario;
 mod simulation;
 
 pub use error::ApiError;

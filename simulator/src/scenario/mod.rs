@@ -1,0 +1,150 @@
+//! Scenarios: named steps that change a cluster, and what each should come to.
+//!
+//! A step lowers to [`Operation`]s on any [`Cluster`], and its [`Expect`] is checked against a
+//! [`Step`](crate::Step) report, so the same file runs on the simulator and on a real control plane.
+
+mod bound;
+mod duration;
+mod expect;
+mod fleet;
+mod operation;
+
+pub use expect::Expect;
+pub use fleet::node_pool;
+pub use operation::{Cluster, Failure, Operation, Patch, Target};
+use poolwright_engine::Settings;
+use poolwright_k8s::{FieldPath, Name, Problem};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{Options, manifests};
+
+/// A scenario file.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct Scenario {
+    /// What it shows.
+    #[serde(default)]
+    pub description: String,
+    /// How the run is set up.
+    #[serde(default)]
+    pub settings: ScenarioSettings,
+    /// What happens, in order.
+    pub steps: Vec<ScenarioStep>,
+}
+
+/// What a scenario may set in place of flags.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ScenarioSettings {
+    local_surge: bool,
+    fail_images: Vec<String>,
+    seed: Option<u32>,
+}
+
+/// One step. Its parts take place in the order of these fields.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ScenarioStep {
+    /// What it does, in a few words.
+    pub name: String,
+    #[serde(default)]
+    fleet: Vec<fleet::Group>,
+    #[serde(default)]
+    virtual_node: bool,
+    #[serde(default)]
+    apply: Vec<Value>,
+    #[serde(default)]
+    patch: Vec<PatchEntry>,
+    #[serde(default)]
+    set_image: Vec<ImageEntry>,
+    #[serde(default)]
+    delete: Vec<Target>,
+    #[serde(default)]
+    restart: bool,
+    wait: Option<String>,
+    /// What it should come to.
+    #[serde(default)]
+    pub expect: Expect,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+struct PatchEntry {
+    #[serde(flatten)]
+    target: Target,
+    merge: Option<Value>,
+    json: Option<Vec<Value>>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+struct ImageEntry {
+    #[serde(flatten)]
+    target: Target,
+    container: Option<Name>,
+    image: Name,
+}
+
+impl ScenarioSettings {
+    /// Adds these settings to `options`.
+    pub fn add_to(&self, options: &mut Options) {
+        options.settings.local_surge |= self.local_surge;
+        options.fail_images.extend(self.fail_images.iter().cloned());
+        options.seed = self.seed.map_or(options.seed, u64::from);
+    }
+}
+
+impl ScenarioStep {
+    /// What the step applies first, with its place in the step: manifests, and as strings the names of files.
+    pub fn manifests(&self, settings: &Settings, problems: &mut Vec<Problem>) -> Vec<(FieldPath, Value)> {
+        let mut all = fleet::manifests(&self.fleet, &settings.pool_label, problems);
+        let virtual_node = || manifests::virtual_node("virtual-node", &settings.virtual_node);
+        all.extend(self.virtual_node.then(|| (FieldPath::of("virtualNode"), virtual_node())));
+        all.extend(entries("apply", &self.apply).map(|(path, entry)| (path, entry.clone())));
+        all
+    }
+
+    /// What the step does after that, with its place in the step. The last operation lets time pass.
+    pub fn operations(&self, problems: &mut Vec<Problem>) -> Vec<(FieldPath, Operation)> {
+        let patches = entries("patch", &self.patch).map(|(path, entry)| (path, entry.operation()));
+        let images = entries("setImage", &self.set_image).map(|(path, entry)| (path, entry.operation()));
+        let deletions =
+            entries("delete", &self.delete).map(|(path, target)| (path, target.checked().map(Operation::Delete)));
+        let restart = self.restart.then(|| (FieldPath::of("restart"), Ok(Operation::Restart)));
+        let wait =
+            self.wait.as_deref().map_or(Ok(Operation::Settle), |text| duration::parse(text).map(Operation::Wait));
+        problems.extend(self.expect.validate().into_iter().map(|problem| problem.under(&FieldPath::of("expect"))));
+        (patches.chain(images).chain(deletions).chain(restart).chain([(FieldPath::of("wait"), wait)]))
+            .filter_map(|(path, operation)| {
+                let operation = operation.map_err(|problem| problems.push(problem.under(&path))).ok()?;
+                Some((path, operation))
+            })
+            .collect()
+    }
+}
+
+impl PatchEntry {
+    fn operation(&self) -> Result<Operation, Problem> {
+        let patch = match (&self.merge, &self.json) {
+            (Some(patch @ Value::Object(_)), None) => Patch::Merge(patch.clone()),
+            (None, Some(operations)) => Patch::Json(operations.clone()),
+            _ => {
+                return Err(Problem::error(FieldPath::default(), "a patch needs either `merge` or `json`")
+                    .fix("give `merge` a mapping of the fields to change, or `json` a list of operations"));
+            }
+        };
+        Ok(Operation::Patch(self.target.checked()?, patch))
+    }
+}
+
+impl ImageEntry {
+    fn operation(&self) -> Result<Operation, Problem> {
+        let (container, image) = (self.container.clone(), self.image.clone());
+        Ok(Operation::SetImage { target: self.target.checked()?, container, image })
+    }
+}
+
+/// The items of the list in `field`, with their paths.
+fn entries<'a, T>(field: &str, list: &'a [T]) -> impl Iterator<Item = (FieldPath, &'a T)> + use<'a, T> {
+    let field = FieldPath::of(field);
+    list.iter().enumerate().map(move |(index, entry)| (field.index(index), entry))
+}

@@ -2,9 +2,24 @@
 
 use std::{io, path::PathBuf};
 
+use poolwright_k8s::Problem;
+
+use crate::terminal::count;
+
 /// Ends a command with status 1.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
+    /// Problems were found, and each has been shown at its place.
+    #[error("found {} and {}", count(*errors, "error"), count(*warnings, "warning"))]
+    Problems {
+        /// How many must be mended.
+        errors: usize,
+        /// How many more are surely mistakes.
+        warnings: usize,
+    },
+    /// A flag does not fit the input.
+    #[error("{0}")]
+    Flag(Problem),
     /// A journal cannot be opened, written or read.
     #[error("{}: {}", .0.display(), .1)]
     Journal(PathBuf, #[source] poolwright_journal::Error),

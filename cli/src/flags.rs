@@ -1,14 +1,47 @@
 //! Flags that several commands share.
 
-use std::sync::LazyLock;
+use std::{path::PathBuf, sync::LazyLock};
 
 use poolwright_engine::{Settings, VirtualNode};
 use poolwright_k8s::{FieldPath, Name, names::Syntax};
+
+use crate::{
+    input::{Diagnostics, Loader, Manifest},
+    terminal::some_of,
+};
 
 static DEFAULT_VIRTUAL_NODE_LABEL: LazyLock<String> = LazyLock::new(|| {
     let VirtualNode { label_key, label_value, .. } = VirtualNode::default();
     format!("{label_key}={label_value}")
 });
+
+/// The flags of every command that reads manifests.
+#[derive(clap::Args)]
+pub struct InputFlags {
+    /// A YAML or JSON file, a folder of them, or - for standard input; may be repeated
+    #[arg(short = 'f', long = "filename", value_name = "PATH", required = true)]
+    pub files: Vec<PathBuf>,
+    /// Read folders inside folders too
+    #[arg(short = 'R', long)]
+    recursive: bool,
+    /// The namespace of objects that name none [default: default]
+    #[arg(short, long, value_name = "NAME", value_parser = namespace)]
+    namespace: Option<Name>,
+}
+
+impl InputFlags {
+    /// The manifests in `paths`, of which there must be some.
+    pub fn load(&self, paths: &[PathBuf], diagnostics: &mut Diagnostics) -> Vec<Manifest> {
+        let mut loader = Loader::new(self.namespace.as_ref(), diagnostics);
+        paths.iter().for_each(|path| loader.add_path(path, self.recursive));
+        let manifests = loader.finish();
+        if manifests.is_empty() && !diagnostics.has_errors() {
+            diagnostics
+                .add_general(format!("there are no objects in {}", some_of(paths.iter().map(|it| it.display()))));
+        }
+        manifests
+    }
+}
 
 /// The flags of every command that runs the engine.
 #[derive(clap::Args)]

@@ -3,12 +3,18 @@
 mod commands;
 mod error;
 mod flags;
+mod input;
+mod objects;
+mod plan;
+mod summary;
 mod terminal;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 pub use error::Error;
+pub use plan::{Plan, PlannedStep, Recorder};
+pub use summary::Summary;
 
 /// Keeps an application running in every Kubernetes node pool.
 #[derive(Parser)]

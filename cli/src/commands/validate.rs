@@ -1,0 +1,59 @@
+//! `poolwright validate`
+
+use std::collections::BTreeMap;
+
+use poolwright_engine::Preview;
+
+use crate::{
+    Error,
+    flags::{EngineFlags, InputFlags},
+    input::{self, Diagnostics, Manifest},
+    terminal::{self, count, some_of},
+};
+
+#[derive(clap::Args)]
+#[group(id = "validation")]
+pub struct Args {
+    #[command(flatten)]
+    input: InputFlags,
+    #[command(flatten)]
+    engine: EngineFlags,
+}
+
+impl Args {
+    /// Reads and checks the manifests, and keeps the children of the pools that `keep` accepts.
+    pub fn check(&self, keep: impl Fn(&str) -> bool) -> Result<(Vec<Manifest>, Preview), Error> {
+        let mut diagnostics = Diagnostics::default();
+        let manifests = self.input.load(&self.input.files, &mut diagnostics);
+        input::check_each(&manifests, &mut diagnostics);
+        let preview = input::check_together(&manifests, &self.engine.settings(), keep, &mut diagnostics);
+        diagnostics.finish()?;
+        if !preview.assumed_pools.is_empty() {
+            let pools = some_of(&preview.assumed_pools);
+            terminal::note(format_args!("the input has no NodePool, so the pools that it names are assumed: {pools}"));
+        }
+        Ok((manifests, preview))
+    }
+}
+
+pub fn run(args: Args) -> Result<(), Error> {
+    let (manifests, preview) = args.check(|_| false)?;
+    let mut kinds = BTreeMap::new();
+    for kind in manifests.iter().filter_map(Manifest::kind).filter(|kind| input::is_checked(*kind)) {
+        *kinds.entry(kind).or_default() += 1;
+    }
+    let skipped = manifests.len() - kinds.values().sum::<usize>();
+    let checked: Vec<_> = kinds.iter().map(|(kind, number)| count(*number, kind.name())).collect();
+    terminal::print(|out| {
+        if !checked.is_empty() {
+            writeln!(out, "Valid: {}.", checked.join(", "))?;
+        }
+        if preview.workloads > 0 {
+            writeln!(out, "Rendered and checked {}.", count(preview.workloads, "workload"))?;
+        }
+        if skipped > 0 {
+            writeln!(out, "Skipped {} that poolwright does not check.", count(skipped, "object"))?;
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,134 @@
+//! Tells a person what each step of a simulation came to, in a space that does not grow with the fleet.
+
+mod change;
+mod table;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use change::{Change, Changed};
+use poolwright_k8s::Name;
+use poolwright_simulator::{App, Step, Workload};
+
+use crate::terminal::{count, printable, some_of};
+
+const MOST_APPS: usize = 20;
+/// Of reasons, of problems and of notes.
+const MOST_REMARKS: usize = 8;
+
+/// Sums up the steps of one simulation, each against the one before.
+pub struct Summary {
+    introduction: Vec<String>,
+    steps: usize,
+    before: Vec<Workload>,
+}
+
+impl Summary {
+    /// The first step's text will begin with `description`.
+    pub fn new(description: &str) -> Self {
+        Self { introduction: description.lines().map(printable).collect(), steps: 0, before: Vec::new() }
+    }
+
+    /// The text for the next step.
+    pub fn of(&mut self, name: &str, step: &Step) -> String {
+        let before = std::mem::replace(&mut self.before, step.workloads.clone());
+        let changes = change::between(&before, &step.workloads);
+        let mut lines = std::mem::take(&mut self.introduction);
+        self.steps += 1;
+        if self.steps > 1 || !lines.is_empty() {
+            lines.push(String::new());
+        }
+        lines.push(format!("Step {}: {}", self.steps, printable(name)));
+        let mut body = vec![what_changed(&changes), how_it_went(step)];
+        body.extend(capped(step.notes.iter().map(|note| format!("Note: {note}")), "note"));
+        body.extend(sections(&step.apps, &changes));
+        lines.extend(body.iter().map(|line| printable(format_args!("  {line}")).trim_end().to_owned()));
+        lines.join("\n") + "\n"
+    }
+}
+
+fn what_changed(changes: &[Changed]) -> String {
+    let mut by_change: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for Changed { change, workload } in changes {
+        by_change.entry(change).or_default().push(workload);
+    }
+    let unchanged = by_change.remove(&Change::Unchanged).map_or(0, |workloads| workloads.len());
+    let clauses: Vec<_> =
+        by_change.iter().map(|(change, all)| format!("{} {change}", count(all.len(), "workload"))).collect();
+    match (clauses.join(", "), unchanged) {
+        _ if changes.is_empty() => "There are no workloads.".to_owned(),
+        (clauses, _) if clauses.is_empty() => "No pod was touched.".to_owned(),
+        (clauses, 0) => format!("{clauses}."),
+        (clauses, _) => format!("{clauses}; no pod was touched in the other {unchanged}."),
+    }
+}
+
+fn how_it_went(step: &Step) -> String {
+    let writes = if step.writes == 0 { "no writes".to_owned() } else { count(step.writes, "write") };
+    let end = if step.settled { "at rest" } else { "still changing" };
+    let seconds = step.seconds.round() as u64;
+    let time = match (seconds / 60, seconds % 60) {
+        (0, seconds) => format!("{seconds}s"),
+        (minutes, 0) => format!("{minutes}m"),
+        (minutes, seconds) => format!("{minutes}m{seconds}s"),
+    };
+    format!("poolwright made {writes}. After {time} of simulated time the cluster is {end}.")
+}
+
+/// One section for each application, those that need attention first, and one for plain workloads.
+fn sections(apps: &[App], changes: &[Changed]) -> Vec<String> {
+    let mut by_app: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for changed in changes {
+        let Workload { namespace, app, .. } = changed.workload;
+        by_app.entry(app.as_ref().map(|app| (namespace, app))).or_default().push(changed);
+    }
+    let mut apps: Vec<_> = apps.iter().collect();
+    apps.sort_by_key(|app| app.phase == "Ready");
+    let mut lines = Vec::new();
+    for app in apps.iter().take(MOST_APPS) {
+        let workloads = by_app.remove(&Some((&app.namespace, &app.name))).unwrap_or_default();
+        lines.extend([String::new(), format!("{} {}/{} is {}.", app.kind, app.namespace, app.name, app.phase)]);
+        lines.extend(table::of("POOLS", &workloads).into_iter().chain(reasons(&workloads)).chain(problems(app)));
+    }
+    if apps.len() > MOST_APPS {
+        lines.extend([String::new(), left_out(apps.len() - MOST_APPS, "application")]);
+    }
+    if let Some(plain) = by_app.get(&None) {
+        lines.extend([String::new()].into_iter().chain(table::of("WORKLOADS", plain)).chain(reasons(plain)));
+    }
+    lines
+}
+
+fn reasons(workloads: &[&Changed]) -> Vec<String> {
+    let mut reasons: BTreeMap<_, (usize, Vec<_>)> = BTreeMap::new();
+    for changed in workloads.iter().filter(|changed| changed.change != Change::Removed) {
+        for (reason, pods) in &changed.workload.reasons {
+            let (total, places) = reasons.entry(reason).or_default();
+            *total += *pods as usize;
+            places.push(changed.label());
+        }
+    }
+    let line =
+        |(reason, (pods, places)): (_, (_, Vec<_>))| format!("{} ({}): {reason}", count(pods, "pod"), some_of(places));
+    capped(reasons.into_iter().map(line), "reason")
+}
+
+fn problems(app: &App) -> Vec<String> {
+    let mut pools: BTreeMap<_, BTreeSet<&Name>> = BTreeMap::new();
+    for problem in &app.problems {
+        pools.entry(&problem.message).or_default().extend(&problem.pool);
+    }
+    let lines = pools.into_iter().map(|(message, pools)| match some_of(pools).as_str() {
+        "" => format!("Problem: {message}"),
+        pools => format!("Problem in {pools}: {message}"),
+    });
+    capped(lines, "problem")
+}
+
+fn capped(lines: impl ExactSizeIterator<Item = String>, noun: &str) -> Vec<String> {
+    let more = (lines.len() > MOST_REMARKS).then(|| left_out(lines.len() - MOST_REMARKS, noun));
+    lines.take(MOST_REMARKS).chain(more).collect()
+}
+
+fn left_out(number: usize, noun: &str) -> String {
+    format!("... and {}; `-o json` has them all.", count(number, &format!("more {noun}")))
+}

@@ -1,11 +1,22 @@
 //! An in-memory Kubernetes cluster on a virtual clock.
 
+mod api;
+mod clock;
+mod cluster;
+mod driver;
 mod error;
+mod feeds;
+mod invent;
+mod kubelet;
 pub mod manifests;
+mod notes;
 mod options;
+mod pod;
 mod report;
 pub mod scenario;
+mod scheduler;
 mod simulation;
+mod workloads;
 
 pub use error::ApiError;
 pub use options::Options;

@@ -1,29 +1,210 @@
-//! A cluster and the engine, run together. The signatures are final; the bodies are placeholders.
-#![allow(unused, missing_docs)]
+//! A cluster and the engine, run together on a virtual clock.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
-use poolwright_engine::{Time, Turn};
+use poolwright_engine::{Action, Time, Turn, Verb};
 use serde_json::Value;
 
-use crate::{ApiError, App, Options, Step};
+use crate::{ApiError, App, Options, Step, api::Key, cluster::Cluster, driver::Driver};
 
-pub struct Simulation;
+/// When nothing has changed for this long, an engine that still has deadlines is only retrying what is refused.
+const PATIENCE: Duration = Duration::from_secs(15 * 60);
+
+/// A run is endless chatter once the engine's turns and actions pass this many for each object and pod, and for
+/// [`CHATTER_BASE`] more.
+const CHATTER_PER_OBJECT: usize = 200;
+const CHATTER_BASE: usize = 50;
+
+/// An in-memory cluster with the engine running in it.
+///
+/// Write to it as a user would, let time pass with [`settle`](Self::settle) or [`run_for`](Self::run_for), and take
+/// the report with [`end_step`](Self::end_step). Nothing reacts to a write before time is let pass.
+pub struct Simulation {
+    cluster: Cluster,
+    driver: Driver,
+    on_turn: Vec<TurnObserver>,
+    on_restart: Vec<Box<dyn FnMut()>>,
+    step: Step,
+    step_began: Time,
+    /// When the cluster last changed or the user last waited, and its resource version then.
+    last_activity: (Time, u64),
+    /// The engine's turns and actions in this run, and the most objects and pods that the run has had.
+    effort: (usize, usize),
+}
+
+type TurnObserver = Box<dyn FnMut(&Turn)>;
 
 impl Simulation {
-    pub fn new(options: Options) -> Self { Self }
-    pub fn on_turn(&mut self, observer: impl FnMut(&Turn) + 'static) {}
-    pub fn apply(&mut self, manifest: &Value) -> Result<(), ApiError> { Ok(()) }
-    pub fn patch(&mut self, kind: &str, namespace: &str, name: &str, patch: &Value) -> Result<(), ApiError> { Ok(()) }
-    pub fn delete(&mut self, kind: &str, namespace: &str, name: &str) -> Result<(), ApiError> { Ok(()) }
-    pub fn get(&self, kind: &str, namespace: &str, name: &str) -> Option<Value> { None }
-    pub fn list(&self, kind: &str) -> Vec<Value> { Vec::new() }
-    pub fn run_for(&mut self, duration: Duration) {}
-    /// Returns whether it did settle.
-    pub fn settle(&mut self) -> bool { true }
-    /// `on_restart` observers are called before the new engine's first turn.
-    pub fn restart_engine(&mut self) {}
-    pub fn on_restart(&mut self, observer: impl FnMut() + 'static) {}
-    pub fn now(&self) -> Time { Time(0) }
-    pub fn end_step(&mut self) -> Step { let _ = App::new; Step::default() }
+    /// An empty cluster, and an engine that has not had its first turn.
+    pub fn new(options: Options) -> Self {
+        let driver = Driver::new(&options.settings);
+        let cluster = Cluster::new(options);
+        let now = cluster.clock.now;
+        Self {
+            cluster,
+            driver,
+            on_turn: Vec::new(),
+            on_restart: Vec::new(),
+            step: Step::default(),
+            step_began: now,
+            last_activity: (now, 0),
+            effort: (0, 0),
+        }
+    }
+
+    /// Shows each of the engine's turns to `observer`, before its actions are carried out.
+    pub fn on_turn(&mut self, observer: impl FnMut(&Turn) + 'static) {
+        self.on_turn.push(Box::new(observer));
+    }
+
+    /// Tells `observer` of each [restart](Self::restart_engine), before the new engine's first turn.
+    pub fn on_restart(&mut self, observer: impl FnMut() + 'static) {
+        self.on_restart.push(Box::new(observer));
+    }
+
+    /// Does what `kubectl apply` does.
+    pub fn apply(&mut self, manifest: &Value) -> Result<(), ApiError> {
+        self.cluster.apply(manifest)
+    }
+
+    /// Applies a strategic merge patch, or to a custom kind a JSON merge patch.
+    pub fn patch(&mut self, kind: &str, namespace: &str, name: &str, patch: &Value) -> Result<(), ApiError> {
+        self.cluster.patch(&Key::new(kind, namespace, name), patch)
+    }
+
+    /// Deletes an object, and what it owns.
+    pub fn delete(&mut self, kind: &str, namespace: &str, name: &str) -> Result<(), ApiError> {
+        self.cluster.delete(&Key::new(kind, namespace, name))
+    }
+
+    /// One object. Here and elsewhere, the namespace is ignored for a kind that has none.
+    pub fn get(&self, kind: &str, namespace: &str, name: &str) -> Option<Value> {
+        self.cluster.get(&Key::new(kind, namespace, name)).ok()
+    }
+
+    /// Every object of a kind, by namespace and name.
+    pub fn list(&self, kind: &str) -> Vec<Value> {
+        self.cluster.list(kind)
+    }
+
+    /// Replaces the engine with one that knows nothing.
+    pub fn restart_engine(&mut self) {
+        self.driver = Driver::new(&self.cluster.options.settings);
+        self.on_restart.iter_mut().for_each(|observer| observer());
+    }
+
+    /// The virtual time.
+    pub fn now(&self) -> Time {
+        self.cluster.clock.now
+    }
+
+    /// How often the scheduler has tried a node for a pod: a measure of its work that is the same on any machine.
+    pub fn nodes_tried(&self) -> u64 {
+        self.cluster.scheduler.tries
+    }
+
+    /// Lets exactly so much time pass.
+    pub fn run_for(&mut self, duration: Duration) {
+        let end = self.now() + duration;
+        self.step.settled = loop {
+            self.effort = (0, 0);
+            if !self.run_instant() {
+                break false;
+            }
+            match self.next_time() {
+                Some(next) if next <= end => self.cluster.clock.now = next,
+                next => break next.is_none(),
+            }
+        };
+        (self.cluster.clock.now, self.last_activity.0) = (end, end);
+    }
+
+    /// Runs until nothing more is going to happen. Returns false if it gave up on endless activity instead.
+    pub fn settle(&mut self) -> bool {
+        self.effort = (0, 0);
+        let began = self.now();
+        self.step.settled = loop {
+            if !self.run_instant() {
+                break false;
+            }
+            let limit = self.last_activity.0.max(began) + PATIENCE;
+            match self.next_time() {
+                Some(next) if next <= limit || self.cluster.clock.next_time().is_some() => {
+                    self.cluster.clock.now = next
+                }
+                _ => break true,
+            }
+        };
+        self.step.settled
+    }
+
+    /// Reports on all that has happened since the last call.
+    pub fn end_step(&mut self) -> Step {
+        let cluster = &mut self.cluster;
+        let app = |report: poolwright_engine::AppReport| {
+            let peak = cluster.peak_in_flight(&Key::from(&report.parent));
+            App::new(report, peak)
+        };
+        let apps = self.driver.engine.reports().into_iter().map(app).collect();
+        cluster.note_inventions();
+        note_bare_pods(cluster);
+        let began = std::mem::replace(&mut self.step_began, cluster.clock.now);
+        Step {
+            seconds: self.last_activity.0.since(began).as_secs_f64(),
+            apps,
+            workloads: cluster.take_figures(),
+            notes: cluster.notes.take(),
+            violations: std::mem::take(&mut cluster.violations),
+            ..std::mem::take(&mut self.step)
+        }
+    }
+
+    fn next_time(&self) -> Option<Time> {
+        self.cluster.clock.next_time().into_iter().chain(self.driver.deadline()).min()
+    }
+
+    /// Does all that is due now. The engine goes first, and again after each of the cluster's steps.
+    /// Returns false if that shows no sign of ending.
+    fn run_instant(&mut self) -> bool {
+        loop {
+            self.cluster.invent_nodes();
+            if self.cluster.store.version != self.last_activity.1 {
+                self.last_activity = (self.now(), self.cluster.store.version);
+            }
+            if let Some(turn) = self.driver.turn(&mut self.cluster) {
+                self.carry_out(&turn);
+                if self.is_chatter(&turn) {
+                    self.cluster.notes.add("stopped, since the engine showed no sign of coming to rest".into());
+                    return false;
+                }
+            } else if !self.cluster.act() {
+                return true;
+            }
+        }
+    }
+
+    fn carry_out(&mut self, turn: &Turn) {
+        self.on_turn.iter_mut().for_each(|observer| observer(turn));
+        for action in &turn.actions {
+            self.step.writes += usize::from(matches!(action, Action::Request(request) if request.verb != Verb::Get));
+            self.driver.carry_out(action, &mut self.cluster);
+        }
+    }
+
+    fn is_chatter(&mut self, turn: &Turn) -> bool {
+        let (spent, size) = &mut self.effort;
+        *spent += 1 + turn.actions.len();
+        *size = (self.cluster.store.len() + self.cluster.pods.len()).max(*size);
+        *spent > (*size + CHATTER_BASE) * CHATTER_PER_OBJECT
+    }
+}
+
+/// Pods that have no workload have no line in the report to give their reasons.
+fn note_bare_pods(cluster: &mut Cluster) {
+    let mut reasons = BTreeMap::<_, usize>::new();
+    let pending = cluster.pods.iter().filter(|(_, pod)| pod.owner.is_none() && pod.binding.is_none());
+    pending.filter_map(|(_, pod)| cluster.reason(pod)).for_each(|reason| *reasons.entry(reason).or_default() += 1);
+    for (reason, count) in reasons {
+        cluster.notes.add(format!("{count} bare pod(s) pending: {reason}"));
+    }
 }

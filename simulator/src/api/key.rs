@@ -1,0 +1,88 @@
+//! The names under which objects are stored.
+
+use std::fmt;
+
+use poolwright_engine::{Kind, ObjectRef};
+use poolwright_k8s::Name;
+use serde_json::Value;
+use smol_str::format_smolstr;
+
+use crate::{ApiError, pod::Pod};
+
+/// Kinds without namespaces that manifests often hold, besides those that the engine knows.
+const CLUSTER_SCOPED: [&str; 10] = [
+    "ClusterRole",
+    "ClusterRoleBinding",
+    "CustomResourceDefinition",
+    "IngressClass",
+    "Namespace",
+    "PersistentVolume",
+    "PriorityClass",
+    "RuntimeClass",
+    "StorageClass",
+    "ValidatingWebhookConfiguration",
+];
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Key {
+    /// With the API group, as in `StatefulSet.apps.kruise.io`, only if that is not the usual one.
+    pub kind: Name,
+    /// Empty if the kind has no namespaces.
+    pub namespace: Name,
+    pub name: Name,
+}
+
+fn known(kind: &str) -> Option<Kind> {
+    Kind::ALL.into_iter().find(|known| known.name() == kind)
+}
+
+impl Key {
+    /// The namespace is ignored for a kind that has none, and is `default` if empty.
+    pub fn new(kind: &str, namespace: &str, name: &str) -> Self {
+        let namespaced = known(kind).map_or_else(|| !CLUSTER_SCOPED.contains(&kind), Kind::is_namespaced);
+        let namespace = match namespace {
+            _ if !namespaced => "",
+            "" => "default",
+            given => given,
+        };
+        Self { kind: kind.into(), namespace: namespace.into(), name: name.into() }
+    }
+
+    pub fn of(object: &Value) -> Result<Self, ApiError> {
+        let text = |pointer: &str| {
+            let missing =
+                || ApiError::BadRequest("manifest".into(), format!("{} is required", pointer[1..].replace('/', ".")));
+            object.pointer(pointer).and_then(Value::as_str).filter(|text| !text.is_empty()).ok_or_else(missing)
+        };
+        let (api_version, kind, name) = (text("/apiVersion")?, text("/kind")?, text("/metadata/name")?);
+        let group = api_version.rsplit_once('/').map_or("", |(group, _)| group);
+        let usual = known(kind).map(Kind::group).or((kind == "ReplicaSet").then_some("apps"));
+        let kind =
+            if usual.is_none_or(|usual| usual == group) { kind.into() } else { format_smolstr!("{kind}.{group}") };
+        Ok(Self::new(&kind, text("/metadata/namespace").unwrap_or_default(), name))
+    }
+
+    pub fn of_pod(pod: &Pod) -> Self {
+        Self { kind: Name::new_static("Pod"), namespace: pod.namespace().clone(), name: pod.name.clone() }
+    }
+
+    /// Its kind, if the engine knows that.
+    pub fn known_kind(&self) -> Option<Kind> {
+        known(&self.kind)
+    }
+}
+
+impl From<&ObjectRef> for Key {
+    fn from(target: &ObjectRef) -> Self {
+        Self::new(target.kind.name(), &target.namespace, &target.name)
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.namespace.as_str() {
+            "" => write!(f, "{} {}", self.kind, self.name),
+            namespace => write!(f, "{} {namespace}/{}", self.kind, self.name),
+        }
+    }
+}

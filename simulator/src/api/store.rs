@@ -1,0 +1,159 @@
+//! Storage for every object but pods, with resource versions and a log of changes.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use poolwright_engine::Json;
+use poolwright_k8s::{Labels, Name};
+use serde_json::Value;
+use smol_str::format_smolstr;
+
+use super::{Key, read};
+use crate::pod::fields;
+
+/// A UID. Each `series` has its own serial numbers.
+pub fn uid(series: u32, serial: u64) -> Name {
+    format_smolstr!("{series:08x}-0000-4000-8000-{serial:012x}")
+}
+
+/// An object as text, in parts, so that a new status costs no parsing.
+pub struct Object {
+    pub uid: Name,
+    pub version: u64,
+    pub labels: Labels,
+    /// The UIDs of its owners.
+    owners: Vec<Name>,
+    /// Without the resource version.
+    metadata: Json,
+    pub status: Option<Json>,
+    rest: Json,
+}
+
+impl Object {
+    pub fn new(mut object: Value) -> Self {
+        let mut take = |field| object.as_object_mut().and_then(|fields| fields.remove(field)).unwrap_or_default();
+        let (mut metadata, status) = (take("metadata"), take("status"));
+        metadata.as_object_mut().map(|fields| fields.remove("resourceVersion"));
+        Self {
+            uid: read(&metadata["uid"]),
+            version: 0,
+            labels: read(&metadata["labels"]),
+            owners: fields(&metadata["ownerReferences"], "uid"),
+            metadata: Json::of(&metadata),
+            status: (!status.is_null()).then(|| Json::of(&status)),
+            rest: Json::of(&object),
+        }
+    }
+
+    /// The whole object. Both `metadata` and `rest` have at least one field to follow a comma.
+    pub fn text(&self) -> String {
+        let (metadata, rest) = (&self.metadata.as_str()[1..], &self.rest.as_str()[1..]);
+        let status = self.status.as_ref().map(|status| format!(r#""status":{status},"#)).unwrap_or_default();
+        format!(r#"{{"metadata":{{"resourceVersion":"{}",{metadata},{status}{rest}"#, self.version)
+    }
+
+    pub fn value(&self) -> Value {
+        serde_json::from_str(&self.text()).unwrap_or_default()
+    }
+
+    fn content(&self) -> (&Json, &Option<Json>, &Json) {
+        (&self.metadata, &self.status, &self.rest)
+    }
+}
+
+#[derive(Default)]
+pub struct Store {
+    objects: BTreeMap<Key, Object>,
+    /// What `kubectl apply` last sent for each object.
+    pub last_applied: BTreeMap<Key, Json>,
+    /// Every UID that has been used, and whether its object still exists.
+    uids: BTreeMap<Name, bool>,
+    dependents: BTreeMap<Name, BTreeSet<Key>>,
+    /// The latest resource version.
+    pub version: u64,
+    /// What has been written since the feeds last looked, oldest first.
+    pub changes: Vec<Key>,
+}
+
+impl Store {
+    pub fn get(&self, key: &Key) -> Option<&Object> {
+        self.objects.get(key)
+    }
+
+    pub fn len(&self) -> usize {
+        self.objects.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&Key, &Object)> {
+        self.objects.iter()
+    }
+
+    pub fn of_kind<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = (&'a Key, &'a Object)> {
+        let first = Key { kind: kind.into(), namespace: Name::default(), name: Name::default() };
+        self.objects.range(first..).take_while(move |(key, _)| key.kind == kind)
+    }
+
+    /// A UID for a new object. One that was exported from a cluster keeps its own, so that it keeps its dependents.
+    pub fn fresh_uid(&self, given: Option<&str>) -> Name {
+        let generated = (self.version..).map(|serial| uid(0, serial + 1));
+        given.map(Name::from).into_iter().chain(generated).find(|uid| !self.uids.contains_key(uid)).unwrap_or_default()
+    }
+
+    /// Takes the next resource version for a write.
+    pub fn record_change(&mut self, key: Key) -> u64 {
+        self.changes.push(key);
+        self.version += 1;
+        self.version
+    }
+
+    /// Whether storing this would change nothing.
+    pub fn holds(&self, key: &Key, object: &Object) -> bool {
+        self.get(key).is_some_and(|old| old.content() == object.content())
+    }
+
+    pub fn put(&mut self, key: &Key, mut object: Object) {
+        object.version = self.record_change(key.clone());
+        self.uids.insert(object.uid.clone(), true);
+        for owner in &object.owners {
+            self.dependents.entry(owner.clone()).or_default().insert(key.clone());
+        }
+        self.objects.insert(key.clone(), object);
+    }
+
+    /// Removes an object, and returns those that it may have owned.
+    pub fn remove(&mut self, key: &Key) -> BTreeSet<Key> {
+        let Some(object) = self.objects.remove(key) else { return BTreeSet::new() };
+        self.record_change(key.clone());
+        self.last_applied.remove(key);
+        self.uids.insert(object.uid.clone(), false);
+        self.dependents.remove(&object.uid).unwrap_or_default()
+    }
+
+    /// Whether all of an object's owners have been deleted. An owner that the input lacks is taken to exist.
+    pub fn is_garbage(&self, key: &Key) -> bool {
+        let is_deleted = |owner| self.uids.get(owner) == Some(&false);
+        self.get(key).is_some_and(|object| !object.owners.is_empty() && object.owners.iter().all(is_deleted))
+    }
+
+    pub fn set_status(&mut self, key: &Key, status: Json) {
+        if self.get(key).is_some_and(|object| object.status.as_ref() != Some(&status)) {
+            self.edit(key, |object| object.status = Some(status));
+        }
+    }
+
+    /// Sets an annotation as the status subresource does, which leaves the generation alone.
+    pub fn annotate(&mut self, key: &Key, annotation: &str, value: &str) {
+        self.edit(key, |object| {
+            let mut metadata: Value = object.metadata.parse().unwrap_or_default();
+            metadata["annotations"][annotation] = value.into();
+            object.metadata = Json::of(&metadata);
+        });
+    }
+
+    fn edit(&mut self, key: &Key, edit: impl FnOnce(&mut Object)) {
+        let version = self.record_change(key.clone());
+        if let Some(object) = self.objects.get_mut(key) {
+            edit(object);
+            object.version = version;
+        }
+    }
+}

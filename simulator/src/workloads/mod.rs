@@ -1,0 +1,254 @@
+//! The Deployment, ReplicaSet and StatefulSet controllers.
+//!
+//! A sync takes one step from the present state, as a real controller's does. A step that changes pods wakes the
+//! controller again, and the engine has its turn in between.
+
+mod deployment;
+mod figures;
+mod progress;
+mod replica_set;
+mod revision;
+mod stateful_set;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
+
+use deployment::Deployment;
+use figures::{Figures, InFlight};
+use poolwright_engine::{Json, Time, keys};
+use poolwright_k8s::{Name, Selector};
+use revision::Revision;
+use serde_json::Value;
+use stateful_set::StatefulSet;
+
+use crate::{
+    api::{Key, controller_of, read},
+    clock::Timer,
+    cluster::{Cluster, PodChange},
+    pod::{Pod, PodId, fields},
+};
+
+/// The kinds that have a controller here.
+pub const KINDS: [&str; 3] = ["Deployment", "StatefulSet", "ReplicaSet"];
+
+/// Counts up in order of creation, and is never reused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct WorkloadId(usize);
+
+pub struct Workload {
+    pub id: WorkloadId,
+    pub key: Key,
+    pub uid: Name,
+    pub generation: u64,
+    /// The object that controls it.
+    pub parent: Option<Key>,
+    pub pool: Option<Name>,
+    pub replicas: u32,
+    pub selector: Selector,
+    pub controller: Controller,
+    /// Terminating ones included.
+    pub pods: BTreeSet<PodId>,
+    min_ready: Duration,
+    history_limit: usize,
+    images: Vec<Name>,
+    template: Json,
+    /// In order of creation.
+    revisions: Vec<Revision>,
+    figures: Figures,
+    /// Whether its template has changed, and its pods have not all followed.
+    updating: bool,
+}
+
+pub enum Controller {
+    Deployment(Deployment),
+    StatefulSet(StatefulSet),
+    ReplicaSet,
+}
+
+/// What one sync comes to.
+#[derive(Default)]
+struct Plan {
+    delete: Vec<PodId>,
+    /// Positions in [`Workload::revisions`], with the ordinals of a StatefulSet's pods.
+    create: Vec<(usize, Option<u32>)>,
+    /// Whether there is a next step even if no pod changes.
+    again: bool,
+    /// Written when there is nothing else to do.
+    status: Option<Value>,
+    /// Whether it has exactly the pods that it wants, all available.
+    complete: bool,
+    deadline: Option<Time>,
+    /// A Deployment's new revision number.
+    annotate: Option<u64>,
+}
+
+impl Workload {
+    fn new(id: WorkloadId, key: &Key, object: &Value) -> Self {
+        Self {
+            id,
+            key: key.clone(),
+            uid: read(&object["metadata"]["uid"]),
+            generation: 0,
+            parent: None,
+            pool: None,
+            replicas: 0,
+            selector: read(&object["spec"]["selector"]),
+            controller: match key.kind.as_str() {
+                "Deployment" => Controller::Deployment(Deployment::default()),
+                "StatefulSet" => Controller::StatefulSet(StatefulSet::default()),
+                _ => Controller::ReplicaSet,
+            },
+            pods: BTreeSet::new(),
+            min_ready: Duration::ZERO,
+            history_limit: 0,
+            images: Vec::new(),
+            template: Json::of(&object["spec"]["template"]),
+            revisions: Vec::new(),
+            figures: Figures::default(),
+            updating: false,
+        }
+    }
+
+    fn describe(&mut self, object: &Value) {
+        let (metadata, spec) = (&object["metadata"], &object["spec"]);
+        self.generation = read(&metadata["generation"]);
+        self.parent = controller_of(object).map(|owner| Key::new(&owner.0, &self.key.namespace, &owner.1));
+        self.pool = read::<Option<_>>(&metadata["annotations"][keys::REF_NODEPOOL]).filter(|_| self.parent.is_some());
+        self.replicas = read::<Option<_>>(&spec["replicas"]).unwrap_or(1);
+        self.min_ready = Duration::from_secs(read(&spec["minReadySeconds"]));
+        self.history_limit = read(&spec["revisionHistoryLimit"]);
+        self.images = fields(&spec["template"]["spec"]["containers"], "image");
+        let template = Json::of(&spec["template"]);
+        self.updating |= template != self.template;
+        self.template = template;
+        match &mut self.controller {
+            Controller::Deployment(deployment) => deployment.describe(spec, self.replicas),
+            Controller::StatefulSet(set) => set.describe(spec),
+            Controller::ReplicaSet => {}
+        }
+    }
+
+    fn available_from(&self, pod: &Pod) -> Option<Time> {
+        pod.ready_since.map(|since| since + self.min_ready)
+    }
+
+    fn is_available(&self, pod: &Pod, now: Time) -> bool {
+        self.available_from(pod).is_some_and(|from| from <= now)
+    }
+}
+
+#[derive(Default)]
+pub struct Workloads {
+    slots: Vec<Option<Box<Workload>>>,
+    by_key: BTreeMap<Key, WorkloadId>,
+    awake: BTreeSet<WorkloadId>,
+    in_flight: InFlight,
+}
+
+impl Workloads {
+    pub fn get(&self, id: WorkloadId) -> Option<&Workload> {
+        self.slots.get(id.0)?.as_deref()
+    }
+
+    fn get_mut(&mut self, id: WorkloadId) -> Option<&mut Workload> {
+        self.slots.get_mut(id.0)?.as_deref_mut()
+    }
+
+    pub fn wake(&mut self, id: WorkloadId) {
+        self.awake.insert(id);
+    }
+
+    /// A workload was created or changed.
+    pub fn put(&mut self, key: &Key, object: &Value) {
+        let id = *self.by_key.entry(key.clone()).or_insert_with(|| {
+            let id = WorkloadId(self.slots.len());
+            self.slots.push(Some(Box::new(Workload::new(id, key, object))));
+            id
+        });
+        if let Some(workload) = self.slots[id.0].as_deref_mut() {
+            workload.describe(object);
+            self.in_flight.observe(workload);
+        }
+        self.wake(id);
+    }
+
+    pub fn pod_changed(&mut self, PodChange { id, before, after }: PodChange) {
+        let Some((pod, owner)) = before.or(after).and_then(|pod| Some((pod, pod.owner.as_ref()?))) else { return };
+        let Some(workload) = self.get_mut(owner.workload) else {
+            // A StatefulSet that was deleted and created again may be waiting for this pod's name.
+            let heir = self.by_key.get(&Key::new(owner.kind, pod.namespace(), &owner.name));
+            return self.awake.extend(heir);
+        };
+        let kept = after.filter(|pod| pod.owner.is_some());
+        match kept {
+            Some(_) => workload.pods.insert(id),
+            None => workload.pods.remove(&id),
+        };
+        workload.figures.count(before, kept);
+        self.wake(owner.workload);
+    }
+}
+
+impl Cluster {
+    /// A workload was deleted, and the garbage collector deletes its pods.
+    pub(crate) fn remove_workload(&mut self, key: &Key) {
+        let Some(id) = self.workloads.by_key.remove(key) else { return };
+        let Some(mut workload) = self.workloads.slots[id.0].take() else { return };
+        workload.updating = false;
+        self.workloads.in_flight.observe(&workload);
+        self.clock.set(Timer::Controller(id), None);
+        workload.pods.into_iter().for_each(|pod| self.delete_pod(pod));
+    }
+
+    /// Syncs each workload that has been woken. Returns whether there was any.
+    pub(crate) fn sync_workloads(&mut self) -> bool {
+        let awake = std::mem::take(&mut self.workloads.awake);
+        for id in &awake {
+            if let Some(plan) = self.plan(*id) {
+                self.carry_out(*id, plan);
+            }
+        }
+        !awake.is_empty()
+    }
+
+    fn plan(&mut self, id: WorkloadId) -> Option<Plan> {
+        let (workload, now) = (self.workloads.slots[id.0].as_deref_mut()?, self.clock.now);
+        let pods: Vec<_> = self.pods.of(&workload.pods).collect();
+        let mut controller = std::mem::replace(&mut workload.controller, Controller::ReplicaSet);
+        let mut plan = match &mut controller {
+            Controller::Deployment(deployment) => deployment.sync(workload, &pods, now),
+            Controller::StatefulSet(set) => set.sync(workload, &pods, now),
+            Controller::ReplicaSet => replica_set::sync_alone(workload, &pods, now),
+        };
+        workload.controller = controller;
+        let maturing = pods.iter().filter_map(|(_, pod)| workload.available_from(pod)).filter(|from| *from > now);
+        plan.deadline = maturing.chain(plan.deadline).min();
+        workload.updating &= !plan.complete;
+        self.workloads.in_flight.observe(workload);
+        Some(plan)
+    }
+
+    fn carry_out(&mut self, id: WorkloadId, plan: Plan) {
+        let Some(key) = self.workloads.get(id).map(|workload| workload.key.clone()) else { return };
+        self.clock.set(Timer::Controller(id), plan.deadline);
+        if let Some(number) = plan.annotate {
+            self.store.annotate(&key, deployment::REVISION, &number.to_string());
+        }
+        plan.delete.into_iter().for_each(|pod| self.delete_pod(pod));
+        plan.create.into_iter().for_each(|(revision, ordinal)| self.create_replica(id, revision, ordinal));
+        if plan.again {
+            self.workloads.wake(id);
+        }
+        if let Some(status) = plan.status.filter(|_| !self.workloads.awake.contains(&id)) {
+            self.store.set_status(&key, Json::of(&status));
+        }
+    }
+}
+
+/// A status with those of `counts` that are not zero, since the real ones leave the others out.
+fn with_counts<const N: usize>(mut status: Value, counts: [(&str, u32); N]) -> Option<Value> {
+    counts.into_iter().filter(|(_, count)| *count > 0).for_each(|(name, count)| status[name] = count.into());
+    Some(status)
+}

@@ -58,6 +58,8 @@ fn fixed_defaults(builtin: &str) -> Value {
         "Probe" => json!({"timeoutSeconds": 1, "periodSeconds": 10, "successThreshold": 1, "failureThreshold": 3}),
         "HTTPGetAction" => json!({"path": "/", "scheme": "HTTP"}),
         "HTTPHeader" | "Sysctl" => json!({"value": ""}),
+        "SleepAction" => json!({"seconds": 0}),
+        "PreferredSchedulingTerm" => json!({"preference": {}}),
         "GRPCAction" => json!({"service": ""}),
         "ObjectFieldSelector" => json!({"apiVersion": "v1"}),
         "ResourceFieldSelector" => json!({"divisor": "0"}),

@@ -27,7 +27,7 @@ pub struct Toleration {
     /// The taint's key, or empty for any.
     #[serde(deserialize_with = "null_as_default", skip_serializing_if = "Name::is_empty")]
     pub key: Name,
-    /// Exists for any value; Equal or empty for the one given.
+    /// Exists for any value; Equal or empty for the one given; Lt or Gt for a number below or above it.
     #[serde(deserialize_with = "null_as_default", skip_serializing_if = "Name::is_empty")]
     pub operator: Name,
     /// The taint's value.
@@ -44,10 +44,13 @@ pub struct Toleration {
 impl Toleration {
     /// Whether this lets a pod past `taint`.
     pub fn tolerates(&self, taint: &Taint) -> bool {
+        let numbers = || self.value.parse::<i64>().ok().zip(taint.value.parse::<i64>().ok());
         (self.effect.is_empty() || self.effect == taint.effect)
             && (self.key.is_empty() || self.key == taint.key)
             && match self.operator.as_str() {
                 "" | "Equal" => self.value == taint.value,
+                "Lt" => numbers().is_some_and(|(ours, theirs)| theirs < ours),
+                "Gt" => numbers().is_some_and(|(ours, theirs)| theirs > ours),
                 operator => operator == "Exists",
             }
     }
@@ -61,10 +64,12 @@ mod tests {
 
     #[test]
     fn empty_keys_and_effects_match_any() {
-        let taint = Taint { key: "site".into(), value: "north".into(), effect: "NoSchedule".into() };
+        let taint = Taint { key: "site".into(), value: "7".into(), effect: "NoSchedule".into() };
         for (toleration, tolerates) in [
             (json!({"operator": "Exists"}), true),
-            (json!({"key": "site", "value": "north", "effect": null}), true),
+            (json!({"key": "site", "value": "7", "effect": null}), true),
+            (json!({"key": "site", "operator": "Lt", "value": "10"}), true),
+            (json!({"key": "site", "operator": "Gt", "value": "10"}), false),
             (json!({"key": "site", "operator": "Exists", "effect": "NoSchedule"}), true),
             (json!({"key": "site"}), false),
             (json!({"key": "rack", "operator": "Exists"}), false),

@@ -137,9 +137,9 @@ fn merge_list(
         arrange(target, kind, &changed, 0);
         return Ok(());
     }
-    let before = mem::take(target);
-    before.iter().try_for_each(|element| required_key(kind, element, patch).map(drop))?;
-    target.extend(before.iter().filter(|element| !deleted.contains(&kind.key(element))).cloned());
+    let length_before = target.len();
+    target.iter().try_for_each(|element| required_key(kind, element, patch).map(drop))?;
+    target.retain(|element| !deleted.contains(&kind.key(element)));
     let kept = target.clone();
     let mut positions = kind.positions(&kept);
     for (key, change) in &changes {
@@ -153,7 +153,7 @@ fn merge_list(
         }
     }
     // Under $setElementOrder the server takes new elements for old ones, as far as deletions made room for them.
-    arrange(target, kind, &changed, if order.is_some() { before.len() } else { kept.len() });
+    arrange(target, kind, &changed, if order.is_some() { length_before } else { kept.len() });
     Ok(())
 }
 

@@ -66,7 +66,9 @@ fn compare_objects(field: &str, wanted: &Cursor, live: &Value, report: &mut Repo
         }
     }
     entries(live)
-        .filter(|(member, value)| is_rival(field, wanted.value, member, value) && wanted.value[member].is_null())
+        .filter(|(member, value)| {
+            is_rival(field, wanted.value, member, value) && wanted.value[member].is_null() && !value.is_null()
+        })
         .try_for_each(|(member, value)| report(&wanted.get(member), value))
 }
 

@@ -54,7 +54,7 @@ impl Versions<'_> {
             }
         }
         let is_in_the_way = |member: &str, value| is_dropped(member) && is_rival(field, self.new, member, value);
-        let rivals = entries(self.live).filter(|(member, value)| is_in_the_way(member, value));
+        let rivals = entries(self.live).filter(|(member, value)| !value.is_null() && is_in_the_way(member, value));
         // `live` may be only a render, so what the server adds to one is cleared unseen.
         let defaulted =
             default_alternative(field).filter(|member| !patch.is_empty() && is_in_the_way(member, &Value::Null));

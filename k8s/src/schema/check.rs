@@ -75,6 +75,12 @@ impl<'a> Checker<'a> {
             return self.problems.push(self.schema.wrong_type(shape, at));
         }
         match shape {
+            // Kubernetes' own types read a null in a list of strings as an empty string.
+            Shape::List(shape)
+                if matches!(**shape, Shape::Text) && within.is_some_and(|here| !here.of.builtin.is_empty()) =>
+            {
+                at.items().for_each(|element| self.member(shape, &element, within));
+            }
             Shape::List(shape) => at.items().for_each(|element| self.value(shape, &element, within)),
             Shape::Map(shape) => at.entries().for_each(|(_, member)| self.member(shape, &member, within)),
             Shape::Struct(of) => self.structure(&Ancestry { of, at, parent: within }),

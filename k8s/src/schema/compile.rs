@@ -38,7 +38,8 @@ impl Compiler<'_> {
     }
 
     fn shape(&self, source: &Value) -> Shape {
-        if source["properties"].is_object() {
+        // A struct of nothing but flattened parts has no properties of its own.
+        if ["properties", "unevaluatedProperties", "allOf"].iter().any(|keyword| source.get(keyword).is_some()) {
             return Shape::Struct(self.structure(source));
         }
         if let Some(reference) = source["$ref"].as_str() {

@@ -1,6 +1,6 @@
 //! Saying what a writer probably meant.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 
 use serde_json::Value;
 
@@ -76,30 +76,29 @@ impl Schema {
         let outer = std::iter::successors(here.parent, |ancestor| ancestor.parent);
         let outer = outer.zip(1..).find(|(ancestor, _)| ancestor.of.fields.contains_key(field));
         let depth = outer.map_or(SEARCH_DEPTH, |(_, distance)| SEARCH_DEPTH.min(distance));
-        let inner = self.inner_home(field, here.of, depth).map(|way| format!("it belongs further in, under `{way}`"));
+        let inner = (1..=depth).find_map(|depth| self.inner_home(field, here.of, depth));
+        let inner = inner.map(|way| format!("it belongs further in, under `{way}`"));
         inner.or(outer.map(|(ancestor, _)| match ancestor.at.path() {
             path if path.0.is_empty() => "it belongs at the top level".into(),
             path => format!("it belongs further out, under `{path}`"),
         }))
     }
 
+    /// The way to a struct exactly `depth` levels inside `of` that has `field`.
     fn inner_home(&self, field: &str, of: &Struct, depth: usize) -> Option<String> {
-        let mut queue = VecDeque::from([(of, Vec::new())]);
-        while let Some((of, way)) = queue.pop_front() {
-            if of.fields.contains_key(field) {
-                return Some(way.join("."));
-            }
-            for (name, shape) in of.fields.iter().filter(|(name, _)| way.len() < depth && *name != "status") {
-                let (shape, brackets) = match self.resolve(shape) {
-                    Shape::List(element) => (self.resolve(element), "[]"),
-                    shape => (shape, ""),
-                };
-                if let Shape::Struct(inner) = shape {
-                    queue.push_back((inner, [way.as_slice(), &[format!("{name}{brackets}")]].concat()));
+        of.fields.iter().filter(|(name, _)| *name != "status").find_map(|(name, shape)| {
+            let (shape, brackets) = match self.resolve(shape) {
+                Shape::List(element) => (self.resolve(element), "[]"),
+                shape => (shape, ""),
+            };
+            match shape {
+                Shape::Struct(inner) if depth == 1 => {
+                    inner.fields.contains_key(field).then(|| format!("{name}{brackets}"))
                 }
+                Shape::Struct(inner) => Some(format!("{name}{brackets}.{}", self.inner_home(field, inner, depth - 1)?)),
+                _ => None,
             }
-        }
-        None
+        })
     }
 }
 

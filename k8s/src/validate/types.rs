@@ -28,22 +28,21 @@ fn may_be_absent(builtin: &str, field: &str) -> bool {
         || matches!(
             (builtin, field),
             ("NodeSystemInfo" | "NodeAddress" | "DaemonEndpoint" | "AttachedVolume" | "ContainerStateTerminated", _)
-                | ("Deployment" | "StatefulSet" | "Pod" | "Node", "metadata")
+                | (_, "metadata")
                 | ("HTTPHeader" | "Sysctl", "value")
                 | ("ISCSIVolumeSource", "lun")
                 | ("SleepAction", "seconds")
                 | ("PreferredSchedulingTerm", "preference")
-                | ("StatefulSetSpec", "serviceName")
+                | ("LocalObjectReference", "name")
         )
 }
 
 fn also_required(builtin: &str) -> &'static [&'static str] {
     match builtin {
-        "Deployment" | "StatefulSet" | "Pod" | "PodTemplateSpec" | "PersistentVolumeClaim" => &["spec"],
+        "Pod" | "PodTemplateSpec" | "PersistentVolumeClaim" => &["spec"],
         "Container" => &["image"],
-        "ConfigMapVolumeSource" | "ConfigMapEnvSource" | "SecretEnvSource" => &["name"],
-        "ConfigMapKeySelector" | "SecretKeySelector" | "ConfigMapProjection" | "SecretProjection" => &["name"],
         "SecretVolumeSource" => &["secretName"],
+        "ExecAction" => &["command"],
         "PersistentVolumeClaimSpec" => &["accessModes"],
         _ => &[],
     }
@@ -71,7 +70,7 @@ fn choice(builtin: &str, field: &str) -> Option<Shape> {
         ("HostPathVolumeSource", "type") => {
             "Directory DirectoryOrCreate File FileOrCreate Socket CharDevice BlockDevice"
         }
-        ("Toleration", "operator") => "Equal Exists",
+        ("Toleration", "operator") => "Equal Exists Lt Gt",
         ("Toleration" | "Taint", "effect") => "NoSchedule PreferNoSchedule NoExecute",
         ("LabelSelectorRequirement", "operator") => "In NotIn Exists DoesNotExist",
         ("NodeSelectorRequirement", "operator") => "In NotIn Exists DoesNotExist Gt Lt",

@@ -1,0 +1,24 @@
+# Pairs of workloads. On Kubernetes 1.34, a patch turns either into the other, as an update and as a repair.
+- [{}, {spec: {strategy: {type: Recreate}}}]
+- [{spec: {strategy: {rollingUpdate: {maxSurge: 2}}}}, {spec: {strategy: {type: Recreate}}}]
+- [{kind: StatefulSet}, {kind: StatefulSet, spec: {updateStrategy: {type: OnDelete}}}]
+- [{}, {metadata: {labels: {a: ""}, finalizers: [a.io/b]}, template: {annotations: {a: b}}, pod: {nodeSelector: {a: b}}}]
+- [{}, {pod: {serviceAccountName: a}}]
+- [{pod: {serviceAccount: a}}, {pod: {serviceAccount: b}}]
+- [{pod: {volumes: [{name: v}]}}, {pod: {volumes: [{name: v, configMap: {name: c}}]}}]
+- [{pod: {volumes: [{name: v, emptyDir: {sizeLimit: 0.5Gi}}]}}, {pod: {volumes: [{name: v, hostPath: {path: /v}}]}}]
+- [{}, {pod: {initContainers: [{name: a, image: "a:1"}, {name: b, image: "b:1"}]}}]
+- [{pod: {tolerations: [{key: a}]}}, {pod: {tolerations: [{key: a}, {operator: Exists}]}}]
+- [{pod: {imagePullSecrets: [{name: ""}]}}, {pod: {imagePullSecrets: [{name: a}]}}]
+- - pod: {securityContext: {seccompProfile: {type: RuntimeDefault}}}
+  - pod: {securityContext: {seccompProfile: {type: Localhost, localhostProfile: a}}}
+- - pod: {topologySpreadConstraints: [&soft {maxSkew: 1, topologyKey: z, whenUnsatisfiable: ScheduleAnyway}]}
+  - pod: {topologySpreadConstraints: [{maxSkew: 2, topologyKey: z, whenUnsatisfiable: DoNotSchedule}, *soft]}
+- [{}, {container: {livenessProbe: {httpGet: {port: 80}}, resources: {limits: {cpu: 0.5}}}}]
+- [{container: {livenessProbe: {exec: {command: [a]}}}}, {container: {livenessProbe: {httpGet: {port: 80}}}}]
+- [{container: {env: [{name: A, value: a}]}}, {container: {env: [{name: A, valueFrom: {fieldRef: {fieldPath: metadata.name}}}]}}]
+- [{container: {env: [{name: A, value: ""}]}}, {container: {env: [{name: A, value: a}]}}]
+- [{container: {env: [{name: A}, {name: B}]}}, {container: {env: [{name: B}, {name: C}, {name: A}]}}]
+- [{container: {env: [{name: A}]}}, {container: {env: [{name: A, value: a}, {name: B, value: $(A)}, {name: A, value: b}]}}]
+- - container: {ports: [{containerPort: 53}]}
+  - container: {ports: [{containerPort: 53, protocol: UDP}, {containerPort: 80}, {containerPort: 53}]}

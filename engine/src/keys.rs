@@ -1,11 +1,16 @@
 //! Labels, annotations and other names that are written to clusters.
 
+/// The field manager of every write, and the source of every Kubernetes Event.
+pub const MANAGER: &str = "poolwright";
+
 /// On a child and its pods: the pool.
 pub const POOL_NAME: &str = "apps.openyurt.io/pool-name";
 /// On a YurtAppSet's child: the parent.
 pub const REF_YURTAPPSET: &str = "apps.openyurt.io/ref-yurtappset";
 /// Annotation on a child: the pool's whole name.
 pub const REF_NODEPOOL: &str = "apps.openyurt.io/ref-nodepool";
+/// On a NodePool: its `spec.type` in lower case.
+pub const POOL_TYPE: &str = "nodepool.openyurt.io/type";
 
 /// Annotation on a child: what it was rendered from.
 pub const RENDER: &str = "poolwright.dev/render";
@@ -26,3 +31,19 @@ pub const REASON: &str = "poolwright.dev/reason";
 pub const DELETION_COST: &str = "controller.kubernetes.io/pod-deletion-cost";
 /// Pod labels that name a strategy. The first wins.
 pub const BURST_TO_CCI: [&str; 2] = ["bursting.cci.io/burst-to-cci", "virtual-kubelet.io/burst-to-cci"];
+/// Annotation on a gated pod: why it cannot run on CCI.
+pub const LOCAL_ONLY: &str = "poolwright.dev/local-only";
+/// Annotation on a pod whose `hostPath` volumes CCI swaps for others.
+pub const HOST_PATH_REPLACEMENT: &str = "coordinator.cci.io/hostpath-replacement";
+/// Label on a webhook configuration: the controller that keeps it.
+pub const INSTANCE: &str = "poolwright.dev/instance";
+
+/// Whether the engine reads this annotation on objects other than children.
+pub(crate) fn is_read(annotation: &str) -> bool {
+    annotation.starts_with("poolwright.dev/") || [DELETION_COST, HOST_PATH_REPLACEMENT].contains(&annotation)
+}
+
+/// Whether kubectl or Kubernetes keeps this annotation on a workload, so that it is never ours to render.
+pub(crate) fn is_others_bookkeeping(annotation: &str) -> bool {
+    ["kubectl.kubernetes.io/last-applied-configuration", "deployment.kubernetes.io/revision"].contains(&annotation)
+}

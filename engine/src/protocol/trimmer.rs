@@ -1,36 +1,78 @@
 //! Cuts watched objects down to what the engine reads.
 
-use std::{borrow::Cow, collections::BTreeMap};
+use std::collections::BTreeMap;
 
 use poolwright_k8s::Name;
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde_json::{Result, value::RawValue};
 
 use super::{Event, FeedId, Json, Kind};
 use crate::keys;
 
 /// Turns one feed's objects into events, so that neither the engine nor the journal sees more than it needs:
-/// a spec travels only when it changes, and the containers of workloads that are not ours never do.
+/// a spec travels only when it may have changed, and the containers of workloads that are not ours never do.
 #[derive(Debug)]
 pub struct Trimmer {
     feed: FeedId,
     kind: Kind,
-    /// By UID, a hash of all that an object has apart from its status.
-    fingerprints: BTreeMap<Name, [u8; 16]>,
+    /// For each UID, all that the object has apart from its status. Both are hashed.
+    fingerprints: BTreeMap<u128, u128>,
 }
 
-type Fields<'a> = BTreeMap<Cow<'a, str>, &'a RawValue>;
+type Fields<'a> = BTreeMap<Name, &'a RawValue>;
 
 #[derive(Deserialize)]
-struct Parts<'a> {
+struct Whole<'a> {
     #[serde(borrow)]
-    metadata: Fields<'a>,
-    spec: Option<&'a RawValue>,
-    status: Option<&'a RawValue>,
+    metadata: Metadata<'a>,
+    spec: Option<Fields<'a>>,
+    status: Option<Fields<'a>>,
     data: Option<&'a RawValue>,
     revision: Option<&'a RawValue>,
     webhooks: Option<&'a RawValue>,
 }
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Metadata<'a> {
+    name: Name,
+    #[serde(default)]
+    namespace: Name,
+    #[serde(default)]
+    uid: Name,
+    resource_version: Option<&'a RawValue>,
+    generation: Option<&'a RawValue>,
+    creation_timestamp: Option<&'a RawValue>,
+    deletion_timestamp: Option<&'a RawValue>,
+    labels: Option<&'a RawValue>,
+    #[serde(borrow)]
+    annotations: Option<Fields<'a>>,
+    owner_references: Option<&'a RawValue>,
+    managed_fields: Option<Vec<Manager>>,
+}
+
+#[derive(Deserialize)]
+struct Manager {
+    manager: Option<Name>,
+    time: Option<Name>,
+    subresource: Option<Name>,
+}
+
+#[derive(Deserialize, Serialize)]
+struct Condition {
+    r#type: Name,
+    status: Name,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<Name>,
+}
+
+#[derive(Deserialize, Serialize)]
+struct Container<'a> {
+    #[serde(borrow)]
+    resources: Option<&'a RawValue>,
+}
+
+const COUNTS: [&str; 4] = ["observedGeneration", "replicas", "readyReplicas", "updatedReplicas"];
 
 impl Trimmer {
     /// A trimmer for a feed of this kind.
@@ -45,14 +87,150 @@ impl Trimmer {
     }
 
     /// This JSON object was listed, added or modified. Fails only if it is no Kubernetes object at all.
-    pub fn seen(&mut self, object: &str) -> serde_json::Result<Event> {
-        Ok(Event::Seen { feed: self.feed, object: serde_json::from_str(object)? })
+    pub fn seen(&mut self, object: &str) -> Result<Event> {
+        let Whole { mut metadata, spec, status, data, revision, webhooks } = serde_json::from_str(object)?;
+        let (spec, status) = (spec.unwrap_or_default(), status.unwrap_or_default());
+        let is_workload = matches!(self.kind, Kind::Deployment | Kind::StatefulSet);
+        let is_child = is_workload && metadata.may_be_child();
+        if let Some(annotations) = &mut metadata.annotations {
+            annotations.retain(|key, _| if is_child { !keys::is_others_bookkeeping(key) } else { keys::is_read(key) });
+        }
+        let has_own_status = matches!(self.kind, Kind::YurtAppSet | Kind::PoolPolicy | Kind::ScheduleProfile);
+        let status_only = (is_workload || has_own_status) && self.is_unchanged(&metadata);
+
+        let mut trimmed = Trimmed::default();
+        trimmed.put("metadata", &if status_only { metadata.identity() } else { metadata.relevant(is_child) });
+        match self.kind {
+            _ if is_workload => trimmed.put("status", &pick(&status, &COUNTS)),
+            _ if has_own_status => trimmed.put("status", &status),
+            Kind::Node => trimmed.put("status", &with_condition(&status, &[], "Ready")?),
+            Kind::Pod => {
+                trimmed.put("status", &with_condition(&status, &["phase", "nominatedNodeName"], "PodScheduled")?);
+            }
+            _ => {}
+        }
+        if status_only {
+            return Ok(Event::StatusSeen { feed: self.feed, object: Json::of(&trimmed) });
+        }
+        match self.kind {
+            _ if is_child || has_own_status => trimmed.put("spec", &spec),
+            _ if is_workload => trimmed.put("spec", &pick(&spec, &["replicas", "strategy"])),
+            Kind::NodePool => trimmed.put("spec", &pick(&spec, &["type"])),
+            Kind::HorizontalPodAutoscaler => trimmed.put("spec", &pick(&spec, &["scaleTargetRef"])),
+            Kind::Node => trimmed.put("spec", &pick(&spec, &["unschedulable", "taints"])),
+            Kind::Pod => trimmed.put("spec", &pod_spec(&spec, &metadata)?),
+            _ => trimmed.extend([("data", data), ("revision", revision), ("webhooks", webhooks)]),
+        }
+        Ok(Event::Seen { feed: self.feed, object: Json::of(&trimmed) })
     }
 
     /// This JSON object was deleted. Fails only if it is no Kubernetes object at all.
-    pub fn gone(&mut self, object: &str) -> serde_json::Result<Event> {
-        let object: serde_json::Value = serde_json::from_str(object)?;
-        let field = |name: &str| object["metadata"][name].as_str().unwrap_or_default().into();
-        Ok(Event::Gone { feed: self.feed, namespace: field("namespace"), name: field("name") })
+    pub fn gone(&mut self, object: &str) -> Result<Event> {
+        let Whole { metadata, .. } = serde_json::from_str(object)?;
+        self.fingerprints.remove(&hash(&metadata.uid));
+        Ok(Event::Gone { feed: self.feed, namespace: metadata.namespace, name: metadata.name })
     }
+
+    /// The generation stands for the spec.
+    fn is_unchanged(&mut self, metadata: &Metadata) -> bool {
+        let Metadata { generation, deletion_timestamp, labels, annotations, owner_references, .. } = metadata;
+        let fingerprint =
+            hash(Json::of(&(generation, deletion_timestamp, labels, annotations, owner_references)).as_str());
+        self.fingerprints.insert(hash(&metadata.uid), fingerprint) == Some(fingerprint) && generation.is_some()
+    }
+}
+
+impl Metadata<'_> {
+    /// A cheap test that errs towards yes. The engine has the last word.
+    fn may_be_child(&self) -> bool {
+        mentions(self.labels, keys::REF_YURTAPPSET) || mentions(self.owner_references, Kind::YurtAppSet.name())
+    }
+
+    fn identity(&self) -> Trimmed {
+        let mut trimmed = Trimmed::default();
+        trimmed.put("name", &self.name);
+        trimmed.put("namespace", &self.namespace);
+        trimmed.extend([("resourceVersion", self.resource_version)]);
+        trimmed
+    }
+
+    fn relevant(&self, with_editor: bool) -> Trimmed {
+        let mut trimmed = self.identity();
+        trimmed.put("uid", &self.uid);
+        trimmed.extend([
+            ("generation", self.generation),
+            ("creationTimestamp", self.creation_timestamp),
+            ("deletionTimestamp", self.deletion_timestamp),
+            ("labels", self.labels),
+            ("ownerReferences", self.owner_references),
+        ]);
+        if let Some(annotations) = &self.annotations {
+            trimmed.put("annotations", annotations);
+        }
+        if with_editor && let Some(editor) = self.last_editor() {
+            trimmed.put("lastEditor", editor);
+        }
+        trimmed
+    }
+
+    /// Who else wrote to the object last, status aside.
+    fn last_editor(&self) -> Option<&Name> {
+        let edits = self.managed_fields.iter().flatten().filter(|edit| edit.subresource.as_deref() != Some("status"));
+        let edits = edits.filter_map(|edit| Some((&edit.time, edit.manager.as_ref()?)));
+        edits.filter(|(_, manager)| *manager != keys::MANAGER).max().map(|(_, manager)| manager)
+    }
+}
+
+/// A JSON object under construction.
+#[derive(Default, Serialize)]
+struct Trimmed(BTreeMap<&'static str, Box<RawValue>>);
+
+impl Trimmed {
+    fn put(&mut self, key: &'static str, value: &impl Serialize) {
+        self.0.extend(serde_json::value::to_raw_value(value).map(|value| (key, value)));
+    }
+
+    fn extend<'a>(&mut self, fields: impl IntoIterator<Item = (&'static str, Option<&'a RawValue>)>) {
+        self.0.extend(fields.into_iter().filter_map(|(key, value)| Some((key, value?.to_owned()))));
+    }
+}
+
+fn pick(fields: &Fields, keys: &[&'static str]) -> Trimmed {
+    let mut trimmed = Trimmed::default();
+    trimmed.extend(keys.iter().map(|key| (*key, fields.get(*key).copied())));
+    trimmed
+}
+
+fn with_condition(status: &Fields, keys: &[&'static str], condition: &str) -> Result<Trimmed> {
+    let mut trimmed = pick(status, keys);
+    let mut conditions: Vec<Condition> = list(status, "conditions")?;
+    conditions.retain(|found| found.r#type == condition);
+    trimmed.put("conditions", &conditions);
+    Ok(trimmed)
+}
+
+fn pod_spec(spec: &Fields, metadata: &Metadata) -> Result<Trimmed> {
+    if spec.contains_key("nodeName") {
+        return Ok(pick(spec, &["nodeName"]));
+    }
+    if mentions(metadata.labels, keys::GATED_BY) {
+        return Ok(pick(spec, &["schedulingGates", "tolerations"]));
+    }
+    // It did not pass admission, so whether it can burst has yet to be judged.
+    let mut trimmed = pick(spec, &["schedulingGates", "tolerations", "hostNetwork", "resourceClaims", "volumes"]);
+    trimmed.put("containers", &list::<Container>(spec, "containers")?);
+    Ok(trimmed)
+}
+
+fn list<'a, T: Deserialize<'a>>(fields: &Fields<'a>, key: &str) -> Result<Vec<T>> {
+    let list = fields.get(key).map(|raw| serde_json::from_str::<Option<Vec<T>>>(raw.get())).transpose()?;
+    Ok(list.flatten().unwrap_or_default())
+}
+
+fn mentions(json: Option<&RawValue>, text: &str) -> bool {
+    json.is_some_and(|json| json.get().contains(text))
+}
+
+fn hash(text: &str) -> u128 {
+    blake3::hash(text.as_bytes()).as_bytes()[..16].iter().fold(0, |hash, byte| hash << 8 | u128::from(*byte))
 }

@@ -1,0 +1,183 @@
+//! The digest that is kept of each child, and the record that each child keeps of its render.
+
+use poolwright_k8s::{Name, differences};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{
+    Json, Kind, ObjectRef, keys,
+    model::NodeMarks,
+    names,
+    object::{Key, Metadata, Object},
+    render::Render,
+    tree,
+    world::{Home, WorkloadSpec},
+};
+
+/// What a child was rendered from, as its annotation has it. Clusters store this, so it only ever grows.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Record {
+    pub revision: Name,
+    pub pool: Name,
+    /// The positions of the revision's layers that applied.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub layers: Vec<usize>,
+    /// The settings that it was rendered with, if not the revision's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub marks: Option<Box<NodeMarks>>,
+    pub hash: Name,
+    /// Fingerprints of differences from the render that are left alone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub accepted: Vec<Name>,
+}
+
+pub struct Child {
+    pub target: ObjectRef,
+    pub uid: Name,
+    pub version: Name,
+    pub owner: Option<Name>,
+    pub is_terminating: bool,
+    pub record: Option<Record>,
+    pub fit: Fit,
+    pub last_editor: Option<Name>,
+    pub replicas: u32,
+    partition: u32,
+    generation: u64,
+    counts: Counts,
+}
+
+/// How a child compares with the render that it records, replicas aside. Its body is kept only while it is needed.
+pub enum Fit {
+    Unchecked(Json),
+    Exact,
+    Differs { body: Json, fingerprints: Vec<Name> },
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Counts {
+    observed_generation: u64,
+    replicas: u32,
+    ready_replicas: u32,
+    updated_replicas: u32,
+}
+
+impl Record {
+    pub fn of(metadata: &Metadata) -> Option<Self> {
+        serde_json::from_str(metadata.annotations.get(keys::RENDER)?).ok()
+    }
+}
+
+/// Where a workload belongs, if it is or may become a child.
+pub fn home_of(metadata: &Metadata, record: Option<&Record>) -> Option<Home> {
+    let app = match metadata.controller() {
+        Some(owner) if owner.known_kind() == Some(Kind::YurtAppSet) => names::label_value(&owner.name),
+        Some(_) => return None,
+        None => metadata.labels.get(keys::REF_YURTAPPSET)?.clone(),
+    };
+    let pool = record.map(|record| &record.pool).or_else(|| metadata.labels.get(keys::POOL_NAME));
+    let whole_name =
+        metadata.annotations.get(keys::REF_NODEPOOL).filter(|name| Some(&names::label_value(name)) == pool);
+    Some(Home { app: Key::new(&metadata.namespace, &app), pool: whole_name.or(pool).cloned().unwrap_or_default() })
+}
+
+impl Child {
+    pub fn new(kind: Kind, object: &Object, spec: &WorkloadSpec, record: Option<Record>, body: &Json) -> Self {
+        let metadata = &object.metadata;
+        Self {
+            target: object.key().of(kind),
+            uid: metadata.uid.clone(),
+            version: metadata.version.clone(),
+            owner: metadata.controller().map(|owner| owner.uid.clone()),
+            is_terminating: metadata.is_terminating(),
+            record,
+            fit: Fit::Unchecked(body.clone()),
+            last_editor: metadata.last_editor.clone(),
+            replicas: spec.replicas(),
+            partition: spec.partition(),
+            generation: metadata.generation,
+            counts: object.status(),
+        }
+    }
+
+    pub fn update_status(&mut self, object: &Object) {
+        self.version = object.metadata.version.clone();
+        self.counts = object.status();
+    }
+
+    /// Compares the body with the render that it should cover, and keeps only the verdict if it does.
+    pub fn check(&mut self, render: Render) {
+        let (Some(body), Some(live)) = (self.body().cloned(), self.live()) else { return };
+        let fingerprints = fingerprints(&without_replicas(render.workload), &live);
+        self.fit = if fingerprints.is_empty() { Fit::Exact } else { Fit::Differs { body, fingerprints } };
+    }
+
+    fn body(&self) -> Option<&Json> {
+        match &self.fit {
+            Fit::Unchecked(body) | Fit::Differs { body, .. } => Some(body),
+            Fit::Exact => None,
+        }
+    }
+
+    /// The workload as it is in the cluster, unless it covers its render.
+    pub fn live(&self) -> Option<Value> {
+        let mut live = without_replicas(self.body()?.parse().ok()?);
+        tree::set(&mut live, &["apiVersion"], self.target.kind.api_version());
+        tree::set(&mut live, &["kind"], self.target.kind.name());
+        Some(live)
+    }
+
+    /// Whether a field that we render has been edited, or cannot be vouched for.
+    pub fn has_drifted(&self) -> bool {
+        match &self.fit {
+            Fit::Unchecked(_) => true,
+            Fit::Exact => false,
+            Fit::Differs { fingerprints, .. } => !fingerprints.iter().all(|fingerprint| self.accepts(fingerprint)),
+        }
+    }
+
+    /// Whether the count is the wanted one, or one that is left alone.
+    pub fn has_replicas(&self, wanted: Option<u32>) -> bool {
+        wanted.is_none_or(|wanted| wanted == self.replicas || self.accepts(&self.replicas_fingerprint()))
+    }
+
+    pub fn replicas_fingerprint(&self) -> Name {
+        format!("replicas={}", self.replicas).into()
+    }
+
+    fn accepts(&self, fingerprint: &Name) -> bool {
+        self.record.as_ref().is_some_and(|record| record.accepted.contains(fingerprint))
+    }
+
+    /// Whether it differs from a plain render in a way that is left alone.
+    pub fn has_inherited_difference(&self) -> bool {
+        self.record.as_ref().is_some_and(|record| record.marks.is_some())
+            || (matches!(self.fit, Fit::Differs { .. }) && !self.has_drifted())
+            || self.record.as_ref().is_some_and(|record| !record.accepted.is_empty())
+                && self.accepts(&self.replicas_fingerprint())
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.has_caught_up() && self.counts.ready_replicas == self.replicas
+    }
+
+    pub fn is_updated(&self) -> bool {
+        self.has_caught_up() && self.counts.updated_replicas >= self.replicas.saturating_sub(self.partition)
+    }
+
+    fn has_caught_up(&self) -> bool {
+        self.counts.observed_generation >= self.generation && self.counts.replicas == self.replicas
+    }
+}
+
+/// Replicas are compared apart from the rest, since an autoscaler may own them.
+pub fn without_replicas(mut workload: Value) -> Value {
+    tree::take(&mut workload, "/spec", "replicas");
+    workload
+}
+
+/// One for each place where `live` does not cover `wanted`, standing for the place and what is there.
+pub fn fingerprints(wanted: &Value, live: &Value) -> Vec<Name> {
+    let found = differences(wanted, live).into_iter();
+    found.map(|found| names::hash([found.path.to_string().as_str(), found.live.to_string().as_str()], 8)).collect()
+}

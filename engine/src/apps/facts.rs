@@ -1,0 +1,184 @@
+//! What events do to an application: they update digests and totals, and mark the pools that they touch.
+
+use poolwright_k8s::Name;
+
+use super::{
+    App, Child, Confirmation, Parent,
+    deletions::Deletions,
+    slot::{Counts, Restamp, Slot, Standing},
+    status,
+};
+use crate::{
+    Kind, ObjectRef,
+    agenda::{Agenda, AppTask},
+    formats::{Spec, YurtAppSetSpec},
+    keys,
+    object::Object,
+    reporter::Reporter,
+    world::World,
+};
+
+impl App {
+    pub fn parent_seen(&mut self, world: &World, agenda: &mut Agenda, object: &Object) {
+        let metadata = &object.metadata;
+        let reporter = match self.parent.take_if(|parent| *parent.uid() == metadata.uid) {
+            Some(parent) => parent.reporter,
+            None => {
+                self.parent_gone(world);
+                let reporter = Reporter::new(Kind::YurtAppSet, object, self.topic(AppTask::Status));
+                self.deletions = Deletions::new(status::shows_hold(&reporter));
+                reporter
+            }
+        };
+        self.parent = Some(Parent {
+            reporter,
+            application: YurtAppSetSpec::read_live(&object.spec()).map(|spec| spec.lower()),
+            is_terminating: metadata.is_terminating(),
+            approval: metadata.annotations.get(keys::APPROVE_DELETIONS).cloned(),
+        });
+        self.parent_status_seen(agenda, object);
+        self.inputs_changed(agenda);
+    }
+
+    pub fn parent_status_seen(&mut self, agenda: &mut Agenda, object: &Object) {
+        self.confirmer.heard();
+        if self.confirmation == Confirmation::Needed {
+            self.wake(agenda);
+        }
+        self.parent.iter_mut().for_each(|parent| parent.reporter.observe(agenda, object));
+    }
+
+    /// Garbage collection takes the children, or leaves them for a later parent of the same name.
+    pub fn parent_gone(&mut self, world: &World) {
+        let App { key, slots, revisions, confirmation, .. } = std::mem::take(self);
+        *self = App { key, revisions, confirmation, ..App::default() };
+        for (pool, Slot { children, .. }) in slots.into_iter().filter(|(_, slot)| !slot.children.is_empty()) {
+            self.slots.insert(pool.clone(), Slot { children, ..Slot::default() });
+            self.recount(world, &pool);
+        }
+    }
+
+    /// The parent's spec or its policy has changed.
+    pub fn inputs_changed(&mut self, agenda: &mut Agenda) {
+        self.is_plan_stale = true;
+        self.wake(agenda);
+    }
+
+    /// The pool came, went or was relabelled, or the plan for it changed.
+    pub fn reconsider(&mut self, world: &World, agenda: &mut Agenda, pool: &Name) {
+        let Some(plan) = &self.plan else { return };
+        let is_wanted = world.pools.get(pool).is_some_and(|labels| plan.targets.include(pool, labels));
+        if !is_wanted && !self.slots.contains_key(pool) {
+            return;
+        }
+        let slot = self.slots.entry(pool.clone()).or_default();
+        (slot.is_wanted, slot.goal, slot.fault) = (is_wanted, None, None);
+        slot.writer.forgive();
+        self.changed(world, agenda, pool);
+    }
+
+    pub fn child_seen(&mut self, world: &World, agenda: &mut Agenda, pool: &Name, mut child: Child) {
+        if let Some(render) = child.record.as_ref().and_then(|record| self.revisions.rebuild(&self.key, record)) {
+            child.check(render);
+        }
+        if child.owner.is_none() {
+            self.confirmation = Confirmation::Needed;
+        }
+        let slot = self.slots.entry(pool.clone()).or_default();
+        // The goal depends on the child, if that was rendered with other settings.
+        slot.goal.take_if(|goal| child.record.as_ref().is_none_or(|record| record.hash != goal.hash));
+        let known = slot.children.iter().position(|known| known.target == child.target);
+        if known.map(|position| slot.children.swap_remove(position).version).as_ref() != Some(&child.version) {
+            slot.writer.heard();
+            slot.fault = None;
+            slot.restamp.take_if(|restamp| *restamp == Restamp::Accept);
+        }
+        slot.children.reserve_exact(1);
+        slot.children.push(child);
+        self.changed(world, agenda, pool);
+    }
+
+    pub fn child_status_seen(&mut self, world: &World, agenda: &mut Agenda, pool: &Name, kind: Kind, object: &Object) {
+        let Some(slot) = self.slots.get_mut(pool) else { return };
+        let Some(child) = slot.find(&object.key().of(kind)) else { return };
+        if child.version == object.metadata.version {
+            return;
+        }
+        child.update_status(object);
+        slot.writer.heard();
+        if !slot.writer.is_idle() {
+            self.mark(agenda, pool);
+        }
+        if self.recount(world, pool) {
+            agenda.add(self.topic(AppTask::Status));
+        }
+    }
+
+    pub fn child_gone(&mut self, world: &World, agenda: &mut Agenda, pool: &Name, target: &ObjectRef) {
+        let Some(slot) = self.slots.get_mut(pool) else { return };
+        slot.children.retain(|child| child.target != *target);
+        (slot.goal, slot.fault, slot.restamp) = (None, None, None);
+        slot.writer.heard();
+        slot.writer.forgive();
+        self.changed(world, agenda, pool);
+        if self.parent.is_none() && self.slots.get(pool).is_some_and(|slot| slot.children.is_empty()) {
+            self.slots.remove(pool);
+        }
+    }
+
+    pub fn revision_seen(&mut self, agenda: &mut Agenda, object: &Object) {
+        if object.metadata.controller().is_none() {
+            self.confirmation = Confirmation::Needed;
+        }
+        self.revisions.insert(object);
+        self.wake(agenda);
+    }
+
+    pub fn revision_gone(&mut self, agenda: &mut Agenda, name: &Name) {
+        self.revisions.remove(name);
+        self.wake(agenda);
+    }
+
+    /// Something that bears on this pool has changed.
+    pub fn changed(&mut self, world: &World, agenda: &mut Agenda, pool: &Name) {
+        self.recount(world, pool);
+        // Without a plan, all pools are marked when there is one.
+        if self.plan.is_some() {
+            self.mark(agenda, pool);
+        }
+    }
+
+    /// Brings the totals up to date with one slot, and says whether they moved.
+    pub(super) fn recount(&mut self, world: &World, pool: &Name) -> bool {
+        let Some(slot) = self.slots.get_mut(pool) else { return false };
+        let standing = match &self.parent {
+            Some(parent) => standing(world, slot, parent.uid(), self.deletions.is_cleared(pool)),
+            None => Standing::default(),
+        };
+        let has_moved = standing != slot.standing;
+        self.totals.shift(pool, &slot.standing, &standing);
+        slot.standing = standing;
+        has_moved
+    }
+}
+
+fn standing(world: &World, slot: &Slot, parent: &Name, may_delete: bool) -> Standing {
+    let count = |holds: bool| i32::from(holds);
+    let primary = slot.primary(parent);
+    let met = primary.filter(|child| slot.is_wanted && slot.is_met_by(child, world.autoscalers.scale(&child.target)));
+    let problem = slot.problem(parent).map(|(stage, _)| stage);
+    let has_work = if slot.is_wanted { met.is_none() || slot.restamp.is_some() } else { may_delete };
+    let counts = Counts {
+        wanted: count(slot.is_wanted),
+        missing: count(slot.is_wanted && primary.is_none()),
+        met: count(met.is_some()),
+        done: count(met.is_some_and(|child| child.is_updated() && child.is_ready())),
+        busy: count(has_work && problem.is_none()),
+        children: slot.owned_by(parent).map(|_| 1).sum(),
+        ready: slot.owned_by(parent).map(|child| count(child.is_ready())).sum(),
+        updated: count(met.is_some_and(Child::is_updated)),
+        inherited: count(met.is_some_and(Child::has_inherited_difference)),
+    };
+    let revision = primary.and_then(|child| child.record.as_ref()).map(|record| record.revision.clone());
+    Standing { counts, problem, revision }
+}

@@ -1,0 +1,188 @@
+//! Keeps each application's children as its parent asks.
+//!
+//! Events only update digests and mark pools ([`facts`]). Marked pools are then looked at one by one ([`assess`]),
+//! and those that need a write queue for it ([`write`]).
+
+mod assess;
+mod child;
+mod deletions;
+mod facts;
+mod plan;
+mod revisions;
+mod slot;
+mod status;
+mod write;
+
+use std::collections::BTreeMap;
+
+pub use child::{Child, Record, home_of};
+use poolwright_k8s::Name;
+use serde_json::{Value, json};
+pub use status::{AppReport, Phase, sample};
+
+use self::{
+    deletions::Deletions,
+    plan::Plan,
+    revisions::Revisions,
+    slot::{Slot, Totals},
+    status::News,
+};
+use crate::{
+    Kind, Reply, RequestId,
+    agenda::{Agenda, AppTask, Topic},
+    model::Application,
+    object::Key,
+    queue::Queue,
+    reporter::Reporter,
+    world::World,
+    writer::Writer,
+};
+
+/// What must be listed whole before an application is acted on.
+pub const NEEDS: [Kind; 7] = [
+    Kind::NodePool,
+    Kind::YurtAppSet,
+    Kind::PoolPolicy,
+    Kind::ControllerRevision,
+    Kind::HorizontalPodAutoscaler,
+    Kind::Deployment,
+    Kind::StatefulSet,
+];
+
+/// A parent and what is named after it. The children may come first, or stay behind.
+#[derive(Default)]
+pub struct App {
+    /// The parent's namespace, and its name as a label value.
+    key: Key,
+    parent: Option<Parent>,
+    plan: Option<Plan>,
+    is_plan_stale: bool,
+    slots: BTreeMap<Name, Slot>,
+    totals: Totals,
+    marked: Queue<Name>,
+    /// Apart from other writes, so that a new pool does not wait behind a rollout.
+    to_create: Queue<Name>,
+    to_change: Queue<Name>,
+    revisions: Revisions,
+    deletions: Deletions,
+    confirmation: Confirmation,
+    confirmer: Writer,
+    news: News,
+}
+
+struct Parent {
+    reporter: Reporter,
+    application: Result<Application, String>,
+    is_terminating: bool,
+    approval: Option<Name>,
+}
+
+/// An orphan may be one that the parent's deletion has just let go of. Adopting it then would have it deleted,
+/// so the parent is read afresh first.
+#[derive(Default, PartialEq)]
+enum Confirmation {
+    #[default]
+    NotNeeded,
+    Needed,
+    Asked,
+}
+
+impl Parent {
+    fn uid(&self) -> &Name {
+        &self.reporter.uid
+    }
+
+    fn reference(&self) -> Value {
+        let parent = &self.reporter.target;
+        json!({
+            "apiVersion": parent.kind.api_version(),
+            "kind": parent.kind.name(),
+            "name": parent.name,
+            "uid": self.uid(),
+            "controller": true,
+            "blockOwnerDeletion": true,
+        })
+    }
+}
+
+impl App {
+    pub fn new(key: Key) -> Self {
+        Self { key, ..Self::default() }
+    }
+
+    pub fn has_parent(&self) -> bool {
+        self.parent.is_some()
+    }
+
+    /// Whether there is nothing left to remember.
+    pub fn is_void(&self) -> bool {
+        self.parent.is_none() && self.slots.is_empty() && self.revisions.is_empty()
+    }
+
+    /// Takes up whatever there is to do.
+    pub fn wake(&self, agenda: &mut Agenda) {
+        agenda.add(self.topic(AppTask::Assess));
+    }
+
+    pub fn work(&mut self, world: &World, agenda: &mut Agenda, task: AppTask) {
+        let is_active = self.parent.as_ref().is_some_and(|parent| !parent.is_terminating);
+        match task {
+            AppTask::Pool(pool) => self.mark(agenda, &pool),
+            _ if !is_active || !world.feeds.know(&NEEDS, &self.key.namespace) => {}
+            AppTask::Confirm => self.confirm(agenda),
+            _ if self.confirmation != Confirmation::NotNeeded => agenda.add(self.topic(AppTask::Confirm)),
+            AppTask::Assess => self.assess_next(world, agenda),
+            // These follow each assessment, so they come up again.
+            _ if self.is_plan_stale => self.wake(agenda),
+            AppTask::Write => self.write_next(world, agenda),
+            AppTask::Revisions => self.keep_revisions(agenda),
+            AppTask::Status => self.report(agenda),
+        }
+    }
+
+    pub fn replied(&mut self, agenda: &mut Agenda, task: AppTask, request: RequestId, reply: &Reply) {
+        match (&task, &mut self.parent) {
+            (AppTask::Pool(pool), _) => self.child_replied(agenda, pool, request, reply),
+            (AppTask::Status, Some(parent)) => parent.reporter.replied(agenda, request, reply),
+            (AppTask::Revisions, _) => {
+                let known = self.revisions.version(&self.revisions.writing).cloned();
+                self.revisions.writer.replied(agenda.now, request, reply, known.as_ref());
+                self.wake(agenda);
+            }
+            (AppTask::Confirm, parent) => {
+                let known = parent.as_ref().map(|parent| &parent.reporter.version);
+                let is_fresh = matches!(reply, Reply::Done { version } if known == Some(version));
+                if is_fresh {
+                    self.confirmer = Writer::default();
+                }
+                self.confirmer.replied(agenda.now, request, reply, None);
+                if self.confirmation == Confirmation::Asked {
+                    self.confirmation = if is_fresh { Confirmation::NotNeeded } else { Confirmation::Needed };
+                }
+                self.wake(agenda);
+            }
+            _ => {}
+        }
+    }
+
+    fn confirm(&mut self, agenda: &mut Agenda) {
+        let topic = self.topic(AppTask::Confirm);
+        if let Some(parent) = &self.parent
+            && self.confirmation == Confirmation::Needed
+            && self.confirmer.is_free(agenda, || topic.clone())
+        {
+            let target = parent.reporter.target.clone();
+            self.confirmer.sent(agenda.send(topic, target, crate::Verb::Get, "is it still there to adopt?".into()));
+            self.confirmation = Confirmation::Asked;
+        }
+    }
+
+    fn topic(&self, task: AppTask) -> Topic {
+        Topic::App(self.key.clone(), task)
+    }
+
+    fn mark(&mut self, agenda: &mut Agenda, pool: &Name) {
+        self.marked.push(pool.clone());
+        self.wake(agenda);
+    }
+}

@@ -1,0 +1,188 @@
+//! An application's ControllerRevisions: enough to rebuild the render of every child, and some history.
+
+use std::{cell::OnceCell, collections::BTreeMap, sync::Arc};
+
+use poolwright_k8s::Name;
+use serde_json::json;
+
+use super::{Parent, child::Record, slot::Index};
+use crate::{
+    Json, Kind, Verb, keys,
+    model::Recipe,
+    names,
+    object::{Key, Object},
+    render::Render,
+    writer::Writer,
+};
+
+#[derive(Default)]
+pub struct Revisions {
+    /// The revision of the last valid spec.
+    pub current: Name,
+    pub writer: Writer,
+    /// The revision that the last write was to.
+    pub writing: Name,
+    known: BTreeMap<Name, Revision>,
+}
+
+struct Revision {
+    data: Json,
+    recipe: OnceCell<Option<Arc<Recipe>>>,
+    /// `None` until it is created, or after someone deleted it.
+    stored: Option<Stored>,
+}
+
+struct Stored {
+    uid: Name,
+    version: Name,
+    owner: Option<Name>,
+    number: u64,
+}
+
+impl Revisions {
+    pub fn set_current(&mut self, app: &Key, recipe: &Arc<Recipe>) {
+        let data = Json::of(recipe);
+        let name: Name = format!("{}-{}", app.name, names::hash([data.as_str()], names::LONG_HASH)).into();
+        if name != self.current {
+            self.writer.forgive();
+        }
+        let stored = self.known.remove(&name).and_then(|known| known.stored);
+        self.known.insert(name.clone(), Revision { data, recipe: Some(recipe.clone()).into(), stored });
+        self.current = name;
+    }
+
+    pub fn insert(&mut self, object: &Object) {
+        let (metadata, Some(data)) = (&object.metadata, object.data) else { return };
+        let new = || Revision { data: data.into(), recipe: OnceCell::new(), stored: None };
+        self.known.entry(metadata.name.clone()).or_insert_with(new).stored = Some(Stored {
+            uid: metadata.uid.clone(),
+            version: metadata.version.clone(),
+            owner: metadata.controller().map(|owner| owner.uid.clone()),
+            number: object.revision,
+        });
+        self.heard_of(&metadata.name);
+    }
+
+    /// The revision has left the cluster. Its data is remembered for as long as it is needed.
+    pub fn remove(&mut self, name: &Name) {
+        self.known.entry(name.clone()).and_modify(|revision| revision.stored = None);
+        self.heard_of(name);
+    }
+
+    fn heard_of(&mut self, name: &Name) {
+        if *name == self.writing {
+            self.writer.heard();
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.known.values().all(|revision| revision.stored.is_none())
+    }
+
+    pub fn version(&self, name: &Name) -> Option<&Name> {
+        Some(&self.known.get(name)?.stored.as_ref()?.version)
+    }
+
+    /// Children are written only once the revision that they will record is safe in the cluster.
+    pub fn is_current_stored(&self, parent: &Parent) -> bool {
+        let stored = self.known.get(&self.current).and_then(|revision| revision.stored.as_ref());
+        stored.is_some_and(|stored| stored.owner.as_ref() == Some(parent.uid()))
+    }
+
+    pub fn recipe(&self, name: &Name) -> Option<&Recipe> {
+        let revision = self.known.get(name)?;
+        revision.recipe.get_or_init(|| Recipe::read(revision.data.as_str()).map(Arc::new)).as_deref()
+    }
+
+    /// The recipe of the revision that was current last, going by the cluster.
+    pub fn newest_stored(&self) -> Option<&Recipe> {
+        self.recipe(self.stored().max_by_key(|(_, stored)| stored.number)?.0)
+    }
+
+    /// The render that a child records.
+    pub fn rebuild(&self, app: &Key, record: &Record) -> Option<Render> {
+        let recipe = self.recipe(&record.revision)?;
+        recipe.render(&app.name, &record.pool, &record.layers, record.marks.as_deref().unwrap_or(&recipe.marks)).ok()
+    }
+
+    fn stored(&self) -> impl Iterator<Item = (&Name, &Stored)> {
+        self.known.iter().filter_map(|(name, revision)| Some((name, revision.stored.as_ref()?)))
+    }
+
+    /// The next write that makes the revisions in use exist, belong to the parent, and end with the current one.
+    pub fn next_to_keep(
+        &self,
+        app: &Key,
+        parent: &Parent,
+        holders: &Index<Name>,
+    ) -> Option<(Name, Verb, &'static str)> {
+        let others = self.stored().filter(|(name, _)| **name != self.current);
+        let newest_other = others.map(|(_, stored)| stored.number).max().unwrap_or(0);
+        let in_order = self.known.get_key_value(&self.current).into_iter().chain(&self.known);
+        in_order.into_iter().find_map(|(name, revision)| {
+            let is_current = *name == self.current;
+            let (verb, purpose) = match &revision.stored {
+                None if is_current || holders.0.contains_key(name) => {
+                    let number = if is_current { newest_other + 1 } else { 0 };
+                    (Verb::Create(revision.manifest(app, name, parent, number)), "keep this spec")
+                }
+                Some(stored) if stored.owner.is_none() => {
+                    let metadata = json!({"uid": stored.uid, "resourceVersion": stored.version, "ownerReferences": [parent.reference()]});
+                    (Verb::Patch(Json::of(&json!({"metadata": metadata}))), "adopt it")
+                }
+                Some(stored) if is_current && stored.owner.as_ref() == Some(parent.uid()) && stored.number <= newest_other => {
+                    let metadata = json!({"uid": stored.uid, "resourceVersion": stored.version});
+                    (Verb::Patch(Json::of(&json!({"metadata": metadata, "revision": newest_other + 1}))), "it is current again")
+                }
+                _ => return None,
+            };
+            Some((name.clone(), verb, purpose))
+        })
+    }
+
+    /// The next deletion that brings the revisions that are not in use within the history limit.
+    pub fn next_to_trim(
+        &mut self,
+        parent: &Parent,
+        holders: &Index<Name>,
+        limit: usize,
+    ) -> Option<(Name, Verb, &'static str)> {
+        let current = self.current.clone();
+        let is_in_use = |name: &Name| *name == current || holders.0.contains_key(name);
+        self.known.retain(|name, revision| revision.stored.is_some() || is_in_use(name));
+        for (_, revision) in self.known.iter_mut().filter(|(name, _)| !is_in_use(name)) {
+            revision.recipe.take();
+        }
+        let history: Vec<_> = self
+            .stored()
+            .filter(|(name, stored)| !is_in_use(name) && stored.owner.as_ref() == Some(parent.uid()))
+            .collect();
+        let (name, oldest) =
+            history.iter().min_by_key(|(_, stored)| stored.number).filter(|_| history.len() > limit)?;
+        let verb = Verb::Delete { uid: oldest.uid.clone(), version: oldest.version.clone() };
+        Some(((*name).clone(), verb, "past the history limit"))
+    }
+}
+
+impl Revision {
+    fn manifest(&self, app: &Key, name: &Name, parent: &Parent, number: u64) -> Json {
+        #[derive(serde::Serialize)]
+        struct Manifest<'a> {
+            #[serde(flatten)]
+            rest: serde_json::Value,
+            data: &'a Json,
+        }
+        let rest = json!({
+            "apiVersion": Kind::ControllerRevision.api_version(),
+            "kind": Kind::ControllerRevision.name(),
+            "metadata": {
+                "namespace": app.namespace,
+                "name": name,
+                "labels": {keys::APP: app.name},
+                "ownerReferences": [parent.reference()],
+            },
+            "revision": number,
+        });
+        Json::of(&Manifest { rest, data: &self.data })
+    }
+}

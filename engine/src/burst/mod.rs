@@ -1,0 +1,225 @@
+//! Bursting: each gated pod is given a side, local or CCI, within its group's caps.
+//!
+//! This file takes in facts. [`seating`] keeps each pod counted in its group, and [`release`] writes to pods.
+
+mod admission;
+mod group;
+mod ledger;
+mod pod;
+mod profiles;
+mod registration;
+mod release;
+mod seating;
+
+use std::collections::BTreeMap;
+
+pub use admission::{GATED_BY_POLICY, admit, gate, obstacle, tolerates};
+pub use group::GroupKey;
+use k8s_openapi::jiff::Timestamp;
+use poolwright_k8s::{Name, Operator, Requirement, Selector};
+pub use profiles::precedence;
+pub use seating::strategy_label;
+use serde::Deserialize;
+use serde_json::Value;
+
+use self::{
+    group::Group,
+    pod::{Facts, Pod, Side},
+    profiles::Profiles,
+    registration::Registration,
+};
+use crate::{
+    Feed, Kind, Level, ObjectRef, Time,
+    agenda::{Agenda, Topic},
+    keys,
+    object::{Key, Object, Observation, in_namespace},
+    tree::items,
+    world::{Home, Workload, World},
+};
+
+/// The API server cuts a generated pod name to this much of its owner's.
+const POD_NAME_PREFIX: usize = 58;
+
+#[derive(Default)]
+pub struct Burst {
+    pub profiles: Profiles,
+    pub registration: Registration,
+    pods: BTreeMap<Key, Pod>,
+    groups: BTreeMap<GroupKey, Group>,
+    /// Whether each takes pods. One that is deleted stays, since pods may still name it.
+    virtual_nodes: BTreeMap<Name, bool>,
+    /// Whether anything may have gated a pod. Until then, no pod or node is watched.
+    is_in_use: bool,
+    is_watching: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct NodeStatus {
+    conditions: Vec<Observation>,
+}
+
+impl Burst {
+    /// Whether all that placement goes by has been listed whole.
+    fn knows(&self, world: &World, namespace: &Name) -> bool {
+        const NEEDS: [Kind; 6] =
+            [Kind::ScheduleProfile, Kind::PoolPolicy, Kind::Deployment, Kind::StatefulSet, Kind::Node, Kind::Pod];
+        self.is_watching
+            && world.feeds.know(&NEEDS, namespace)
+            && (world.feeds.know(&[Kind::NodePool], namespace) || !world.policies.burst_in(namespace))
+    }
+
+    /// A feed has become complete.
+    pub fn listed(&mut self, world: &mut World, agenda: &mut Agenda, namespace: Option<&Name>) {
+        self.watch_if_needed(world, agenda);
+        agenda.add(Topic::Registration);
+        let is_covered = |found: &Name| namespace.is_none_or(|namespace| namespace == found);
+        let keys = self.pods.keys().filter(|key| is_covered(&key.namespace)).cloned().collect();
+        self.reseat_all(world, agenda, keys);
+        self.groups
+            .keys()
+            .filter(|key| is_covered(key.namespace()))
+            .for_each(|key| agenda.add(Topic::Group(key.clone())));
+        self.profiles.touch_all(agenda);
+    }
+
+    /// Old ReplicaSets may still make gated pods after their policy is gone, and revisions remember that policy.
+    pub fn revision_seen(&mut self, world: &mut World, agenda: &mut Agenda, revision: &Object) {
+        self.is_in_use |= revision.data.is_some_and(|data| data.get().contains(r#""gated":true"#));
+        self.watch_if_needed(world, agenda);
+    }
+
+    /// A profile or policy in this namespace came, went or changed.
+    pub fn rules_changed(&mut self, world: &mut World, agenda: &mut Agenda, namespace: &Name) {
+        // Pods that were never gated count too, wherever there is a cap to count them against.
+        let selector = Selector {
+            match_expressions: vec![requirement(keys::GATED_BY, Operator::DoesNotExist, &[])],
+            ..Selector::default()
+        };
+        let ungated = Feed { kind: Kind::Pod, namespace: Some(namespace.clone()), selector };
+        if self.profiles.in_namespace(namespace).next().is_some() || world.policies.burst_in(namespace) {
+            self.is_in_use = true;
+            world.feeds.open(agenda, ungated);
+        } else {
+            world
+                .feeds
+                .close(agenda, &ungated)
+                .iter()
+                .for_each(|pod| self.pod_gone(agenda, &Key::new(namespace, &pod.name)));
+        }
+        self.watch_if_needed(world, agenda);
+        self.reseat_all(world, agenda, in_namespace(&self.pods, namespace).map(|(key, _)| key.clone()).collect());
+    }
+
+    fn watch_if_needed(&mut self, world: &mut World, agenda: &mut Agenda) {
+        // The workloads' feeds open when the revisions are listed, and a pod cannot be judged without them.
+        let is_needed = self.is_in_use || world.settings.webhook;
+        if self.is_watching || !is_needed || !world.feeds.know_everywhere(&[Kind::ControllerRevision]) {
+            return;
+        }
+        self.is_watching = true;
+        let World { feeds, settings, .. } = world;
+        let label = (settings.virtual_node.label_key.clone(), settings.virtual_node.label_value.clone());
+        feeds.open_everywhere(
+            agenda,
+            settings,
+            Kind::Node,
+            &Selector { match_labels: [label].into(), ..Selector::default() },
+        );
+        let gated = Selector {
+            match_expressions: vec![requirement(keys::GATED_BY, Operator::Exists, &[])],
+            ..Selector::default()
+        };
+        feeds.open_everywhere(agenda, settings, Kind::Pod, &gated);
+    }
+
+    /// A pool's labels decide which of a policy's overrides it gets.
+    pub fn pool_changed(&mut self, world: &World, agenda: &mut Agenda, pool: &Name) {
+        let groups = self.groups.range(GroupKey::Pool(Home { pool: pool.clone(), app: Key::default() })..);
+        let groups = groups.take_while(|(key, _)| matches!(key, GroupKey::Pool(home) if home.pool == *pool));
+        let keys =
+            groups.flat_map(|(key, group)| group.members.iter().map(|name| Key::new(key.namespace(), name))).collect();
+        self.reseat_all(world, agenda, keys);
+    }
+
+    pub fn workload_changed(&mut self, world: &World, agenda: &mut Agenda, target: &ObjectRef, old: Option<&Workload>) {
+        if !self.is_watching {
+            return;
+        }
+        let new = world.workloads.get(target);
+        let workload = Some((target.kind, target.name.clone()));
+        let in_pool = old.and_then(|old| old.home.clone()).map(GroupKey::Pool);
+        for key in self.profiles.in_namespace(&target.namespace).cloned().map(GroupKey::Profile).chain(in_pool) {
+            if let Some(group) = self.groups.get_mut(&key).filter(|group| group.ledger.loads.contains_key(&workload)) {
+                group.touch(&workload);
+                agenda.add(Topic::Group(key));
+            }
+        }
+        if new.map(|new| &new.home) != old.map(|old| &old.home) {
+            let prefix =
+                Key::new(&target.namespace, &target.name[..target.name.floor_char_boundary(POD_NAME_PREFIX)].into());
+            let pods = prefix.prefix_of(&self.pods).filter(|(_, pod)| pod.facts.lineage.workload == workload);
+            self.reseat_all(world, agenda, pods.map(|(key, _)| key.clone()).collect());
+        }
+    }
+
+    pub fn node_seen(&mut self, world: &World, agenda: &mut Agenda, node: &Object) {
+        let (spec, status): (Value, NodeStatus) = (node.spec(), node.status());
+        let is_ready = status.conditions.iter().any(|seen| seen.r#type == "Ready" && seen.status == "True");
+        let is_open = is_ready && spec["unschedulable"] != true && !node.metadata.is_terminating();
+        let was_open = self.virtual_nodes.insert(node.metadata.name.clone(), is_open);
+        if was_open.is_none() {
+            let taint = &world.settings.virtual_node.taint;
+            if !items(&spec["taints"]).iter().any(|found| found["key"] == taint.as_str()) {
+                let message = format!("lacks the taint {taint}, so pods that should stay local may land on it");
+                agenda.log(Level::Warning, node.key().of(Kind::Node), message);
+            }
+            let on_it = self.pods.iter().filter(|(_, pod)| pod.facts.node.as_ref() == Some(&node.metadata.name));
+            self.reseat_all(world, agenda, on_it.map(|(key, _)| key.clone()).collect());
+        }
+        if was_open != Some(is_open) {
+            for (key, group) in &mut self.groups {
+                group.retry();
+                agenda.add(Topic::Group(key.clone()));
+            }
+        }
+    }
+
+    pub fn node_gone(&mut self, name: &Name) {
+        self.virtual_nodes.insert(name.clone(), false);
+    }
+
+    pub fn pod_seen(&mut self, world: &World, agenda: &mut Agenda, object: &Object) {
+        let key = object.key();
+        let Some(facts) = Facts::read(object) else {
+            self.note_termination(&key, object);
+            return self.pod_gone(agenda, &key);
+        };
+        match self.pods.get_mut(&key) {
+            Some(pod) => pod.update(agenda.now, facts),
+            None => _ = self.pods.insert(key.clone(), Pod::new(agenda.now, facts)),
+        }
+        self.reseat(world, agenda, &key);
+    }
+
+    /// A terminating pod no longer counts, but fills its node until its deadline at the latest.
+    fn note_termination(&mut self, key: &Key, object: &Object) -> Option<()> {
+        let pod = self.pods.get(key).filter(|pod| pod.facts.node.is_some())?;
+        let seat = pod.seat.as_ref().filter(|seat| seat.side == Some(Side::Local))?;
+        let deadline: Timestamp = object.metadata.deletion_timestamp.as_ref()?.parse().ok()?;
+        let group = self.groups.get_mut(&seat.group)?;
+        group.clear_at = group.clear_at.max(Time(deadline.as_millisecond().try_into().ok()?));
+        Some(())
+    }
+
+    pub fn pod_gone(&mut self, agenda: &mut Agenda, key: &Key) {
+        if let Some(pod) = self.pods.remove(key) {
+            seating::exchange(&mut self.groups, agenda, &key.name, pod.seat.as_ref(), None);
+            agenda.cancel_timer(&Topic::Pod(key.clone()));
+        }
+    }
+}
+
+fn requirement(key: &str, operator: Operator, values: &[&str]) -> Requirement {
+    Requirement { key: key.into(), operator, values: values.iter().map(|value| Name::from(*value)).collect() }
+}

@@ -1,0 +1,245 @@
+//! The digest that is kept of each pod, and the patches that pods are sent.
+
+use poolwright_k8s::{Labels, Name};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{admission, group::Seat};
+use crate::{
+    Json, Kind, Time, VirtualNode, keys,
+    object::{Metadata, Object, Observation},
+    writer::Writer,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Local,
+    Cci,
+    /// The scheduler may choose, so until it has, the pod counts against both caps.
+    Either,
+}
+
+impl Side {
+    pub const fn name(self) -> &'static str {
+        match self {
+            Side::Local => "local",
+            Side::Cci => "cci",
+            Side::Either => "either",
+        }
+    }
+}
+
+/// A pod's workload and revision. Both are empty for pods of anything but a Deployment or StatefulSet.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Lineage {
+    pub workload: Option<(Kind, Name)>,
+    pub revision: Name,
+}
+
+/// A pod that is neither terminating nor finished.
+pub struct Pod {
+    pub facts: Facts,
+    pub first_seen: Time,
+    pub unschedulable_since: Option<Time>,
+    /// A release that may have been written. It counts until the watch shows another version of the pod,
+    /// because the write is conditional on this one.
+    pub release: Option<Release>,
+    /// Why the pod is kept waiting.
+    pub waiting_reason: Option<Name>,
+    /// Whether the pod is one of those above the local cap, once that has been decided.
+    pub is_surplus: Option<bool>,
+    pub seat: Option<Seat>,
+    pub writer: Writer,
+}
+
+pub struct Release {
+    pub side: Side,
+    pub reason: Option<Name>,
+}
+
+pub struct Facts {
+    pub version: Name,
+    pub created: Name,
+    pub labels: Labels,
+    pub lineage: Lineage,
+    pub node: Option<Name>,
+    pub is_gated: bool,
+    pub is_unschedulable: bool,
+    /// Why it cannot run on CCI.
+    pub obstacle: Option<Name>,
+    pub notes: Notes,
+    tolerations: Option<Json>,
+}
+
+/// The annotations that the engine keeps on a pod.
+#[derive(Clone, Default, PartialEq)]
+pub struct Notes {
+    pub side: Option<Side>,
+    pub cost: Option<i32>,
+    pub reason: Option<Name>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Spec {
+    node_name: Name,
+    scheduling_gates: Vec<Gate>,
+    tolerations: Option<Json>,
+}
+
+#[derive(Deserialize)]
+struct Gate {
+    name: Name,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Status {
+    phase: Name,
+    nominated_node_name: Name,
+    conditions: Vec<Observation>,
+}
+
+impl Facts {
+    /// `None` for a pod that counts for nothing: a terminating or finished one, or a DaemonSet's.
+    pub fn read(object: &Object) -> Option<Self> {
+        let (metadata, spec, status): (_, Spec, Status) = (&object.metadata, object.spec(), object.status());
+        let is_daemon = metadata.controller().is_some_and(|owner| owner.kind == "DaemonSet");
+        if is_daemon || metadata.is_terminating() || ["Succeeded", "Failed"].contains(&status.phase.as_str()) {
+            return None;
+        }
+        let note = |key| metadata.annotations.get(key);
+        let node = Some(spec.node_name).filter(|node| !node.is_empty());
+        let is_refused = |seen: &Observation| seen.r#type == "PodScheduled" && seen.reason == "Unschedulable";
+        let obstacle = if node.is_none() && !metadata.labels.contains_key(keys::GATED_BY) {
+            admission::obstacle(&object.spec(), note(keys::HOST_PATH_REPLACEMENT).is_some()).map(Name::new_static)
+        } else {
+            note(keys::LOCAL_ONLY).cloned()
+        };
+        Some(Self {
+            version: metadata.version.clone(),
+            created: metadata.creation_timestamp.clone().unwrap_or_default(),
+            labels: metadata.labels.clone(),
+            lineage: Lineage::of(metadata).unwrap_or_default(),
+            is_gated: spec.scheduling_gates.iter().any(|gate| gate.name == keys::GATE),
+            is_unschedulable: node.is_none()
+                && status.nominated_node_name.is_empty()
+                && status.conditions.iter().any(is_refused),
+            node,
+            obstacle,
+            notes: Notes {
+                side: [Side::Local, Side::Cci, Side::Either]
+                    .into_iter()
+                    .find(|side| note(keys::SIDE).is_some_and(|note| note == side.name())),
+                cost: note(keys::DELETION_COST).and_then(|cost| cost.parse().ok()),
+                reason: note(keys::REASON).cloned(),
+            },
+            tolerations: spec.tolerations,
+        })
+    }
+
+    /// The one patch that sets `notes` and, for a release, lets the pod go to that side.
+    pub fn patch(&self, notes: &Notes, release: Option<Side>, virtual_node: &VirtualNode) -> Json {
+        let mut spec = SpecPatch::default();
+        if self.is_gated && release.is_some() {
+            spec.scheduling_gates = Some([GateRemoval { name: keys::GATE, directive: "delete" }]);
+        }
+        if release == Some(Side::Cci) {
+            spec.node_selector = Some(json!({virtual_node.label_key.as_str(): virtual_node.label_value}));
+        }
+        if matches!(release, Some(Side::Cci | Side::Either)) {
+            let mut all: Vec<Json> =
+                self.tolerations.iter().filter_map(|all| all.parse().ok()).next().unwrap_or_default();
+            all.push(Json::of(&json!({"key": virtual_node.taint, "operator": "Exists", "effect": "NoSchedule"})));
+            spec.tolerations = Some(all);
+        }
+        let annotations = [
+            (keys::SIDE, self.notes.side.is_some(), notes.side.map(|side| Name::new_static(side.name()))),
+            (keys::DELETION_COST, false, notes.cost.map(|cost| smol_str::format_smolstr!("{cost}"))),
+            (keys::REASON, self.notes.reason.is_some(), notes.reason.clone()),
+        ];
+        let annotations = annotations.into_iter().filter(|(_, is_there, wanted)| *is_there || wanted.is_some());
+        let annotations = annotations.map(|(key, _, wanted)| (key, wanted)).collect();
+        Json::of(&PodPatch { metadata: MetadataPatch { resource_version: &self.version, annotations }, spec })
+    }
+}
+
+#[derive(Serialize)]
+struct PodPatch<'a> {
+    metadata: MetadataPatch<'a>,
+    spec: SpecPatch,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct MetadataPatch<'a> {
+    resource_version: &'a str,
+    #[serde(skip_serializing_if = "std::collections::BTreeMap::is_empty")]
+    annotations: std::collections::BTreeMap<&'static str, Option<Name>>,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct SpecPatch {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    scheduling_gates: Option<[GateRemoval; 1]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    node_selector: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tolerations: Option<Vec<Json>>,
+}
+
+#[derive(Serialize)]
+struct GateRemoval {
+    name: &'static str,
+    #[serde(rename = "$patch")]
+    directive: &'static str,
+}
+
+impl Lineage {
+    fn of(metadata: &Metadata) -> Option<Self> {
+        let owner = metadata.controller()?;
+        let (kind, name, revision) = if owner.known_kind() == Some(Kind::StatefulSet) {
+            (Kind::StatefulSet, owner.name.as_str(), metadata.labels.get("controller-revision-hash")?)
+        } else {
+            // A Deployment names each of its ReplicaSets after itself and the hash.
+            let revision = metadata.labels.get("pod-template-hash").filter(|_| owner.kind == "ReplicaSet")?;
+            (Kind::Deployment, owner.name.strip_suffix(revision.as_str())?.strip_suffix('-')?, revision)
+        };
+        Some(Self { workload: Some((kind, name.into())), revision: revision.clone() })
+    }
+}
+
+impl Pod {
+    pub fn new(now: Time, facts: Facts) -> Self {
+        Self {
+            unschedulable_since: facts.is_unschedulable.then_some(now),
+            facts,
+            first_seen: now,
+            release: None,
+            waiting_reason: None,
+            is_surplus: None,
+            seat: None,
+            writer: Writer::default(),
+        }
+    }
+
+    pub fn update(&mut self, now: Time, facts: Facts) {
+        if facts.version != self.facts.version {
+            self.release = None;
+            self.writer.heard();
+        }
+        self.unschedulable_since = facts.is_unschedulable.then(|| self.unschedulable_since.unwrap_or(now));
+        self.facts = facts;
+    }
+
+    /// The side that the pod counts for: its node's, else the one that it was given. A gated pod has none.
+    pub fn side(&self, is_virtual: impl Fn(&Name) -> bool) -> Option<Side> {
+        match (&self.facts.node, &self.release) {
+            (Some(node), _) => Some(if is_virtual(node) { Side::Cci } else { Side::Local }),
+            (None, Some(release)) => Some(release.side),
+            (None, None) if self.facts.is_gated => None,
+            (None, None) => Some(self.facts.notes.side.unwrap_or(Side::Local)),
+        }
+    }
+}

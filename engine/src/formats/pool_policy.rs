@@ -1,0 +1,123 @@
+//! PoolPolicy, which adds to a parent without changing that manifest.
+
+use poolwright_k8s::{FieldPath, Labels, Name, Problem, Selector};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Rules, Spec, Strategy, check_selector, schedule_profile::Location};
+use crate::{
+    Kind,
+    model::{Layer, TargetIndex, Targets},
+};
+
+/// Rules for the pools of one application.
+#[derive(Deserialize, JsonSchema)]
+pub struct PoolPolicySpec {
+    /// The application, in the same namespace.
+    pub subject: Subject,
+    /// Bursting to the virtual node, counted for each pool by itself.
+    burst: Option<Burst>,
+    /// Other rules for some pools. The last match wins.
+    #[serde(default)]
+    pub overrides: Vec<Override>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Subject {
+    /// Needed only where the kind alone is ambiguous.
+    api_version: Option<Name>,
+    /// The parent's kind.
+    kind: Name,
+    /// The parent's name.
+    pub name: Name,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Burst {
+    /// How to choose a side.
+    strategy: Strategy,
+    /// Whether a rolling update's surge pods may stay local above the cap. As `--local-surge` unless given.
+    local_surge: Option<bool>,
+    /// Each side's cap and rank in a scale-in.
+    location: Option<Location>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Override {
+    /// Pools by name.
+    #[serde(default)]
+    pub pools: Vec<Name>,
+    /// More pools, by label.
+    pub nodepool_selector: Option<Selector>,
+    /// Replaces the policy's `burst` whole.
+    burst: Option<Burst>,
+}
+
+impl Spec for PoolPolicySpec {
+    fn check(&self) -> Vec<Problem> {
+        let check_burst = |burst: Option<Burst>, path: &FieldPath| {
+            Location::check(burst?.location, &path.key("burst").key("location"))
+        };
+        let mut problems = Vec::from_iter(check_burst(self.burst, &FieldPath::default()));
+        let Subject { api_version, kind, .. } = &self.subject;
+        let api_version = api_version.clone().unwrap_or_else(|| Kind::YurtAppSet.api_version().into());
+        if Kind::find(&api_version, kind) != Some(Kind::YurtAppSet) {
+            let problem = Problem::error(
+                FieldPath::of("subject.kind"),
+                format!("`{kind}` of `{api_version}` is not a kind of parent"),
+            );
+            problems.push(problem.fix("write `YurtAppSet`, of the group `apps.openyurt.io`"));
+        }
+        for (index, entry) in self.overrides.iter().enumerate() {
+            let path = FieldPath::of("overrides").index(index);
+            problems.extend(check_selector(entry.nodepool_selector.as_ref(), &path.key("nodepoolSelector")));
+            problems.extend(check_burst(entry.burst, &path));
+        }
+        problems
+    }
+}
+
+impl PoolPolicySpec {
+    pub fn lower(&self, local_surge: bool) -> Policy {
+        let everywhere = self.burst.map(|burst| (Targets::everywhere(), burst));
+        let overrides = self
+            .overrides
+            .iter()
+            .filter_map(|entry| Some((Targets::new(&entry.pools, entry.nodepool_selector.as_ref()), entry.burst?)));
+        let lower = |(targets, burst): (_, Burst)| {
+            (targets, Rules::new(burst.strategy, burst.location, burst.local_surge.unwrap_or(local_surge)))
+        };
+        let bursts: Vec<_> = everywhere.into_iter().chain(overrides).map(lower).collect();
+        Policy { index: TargetIndex::new(bursts.iter().map(|(targets, _)| targets)), bursts }
+    }
+}
+
+/// A PoolPolicy in the model's terms.
+#[derive(Clone)]
+pub struct Policy {
+    bursts: Vec<(Targets, Rules)>,
+    index: TargetIndex,
+}
+
+impl Policy {
+    pub fn burst_in(&self, pool: &Name, labels: &Labels) -> Option<Rules> {
+        self.index.including(pool, labels).last().map(|position| self.bursts[*position].1)
+    }
+
+    pub fn may_burst(&self) -> bool {
+        self.bursts.iter().any(|(_, rules)| rules.need_gate())
+    }
+
+    /// What the policy adds to a recipe.
+    pub fn layers(&self) -> Vec<Layer> {
+        let layer = |(targets, rules): &(Targets, Rules)| Layer {
+            targets: targets.clone(),
+            gated: Some(rules.need_gate()),
+            ..Layer::default()
+        };
+        self.bursts.iter().map(layer).collect()
+    }
+}

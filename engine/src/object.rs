@@ -1,0 +1,132 @@
+//! The parts of a trimmed object that all kinds share.
+
+use std::{collections::BTreeMap, fmt};
+
+use poolwright_k8s::{Labels, Name};
+use serde::Deserialize;
+use serde_json::{Value, value::RawValue};
+
+use crate::{Kind, ObjectRef};
+
+/// A namespace and a name.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Key {
+    pub namespace: Name,
+    pub name: Name,
+}
+
+impl Key {
+    pub fn new(namespace: &Name, name: &Name) -> Self {
+        Self { namespace: namespace.clone(), name: name.clone() }
+    }
+
+    /// The object of this kind under this key.
+    pub fn of(&self, kind: Kind) -> ObjectRef {
+        ObjectRef::new(kind, &self.namespace, &self.name)
+    }
+
+    /// The entries of `map` in this namespace whose names begin with this name.
+    pub fn prefix_of<'a, V>(&self, map: &'a BTreeMap<Key, V>) -> impl Iterator<Item = (&'a Key, &'a V)> + use<'a, V> {
+        let Key { namespace, name } = self.clone();
+        map.range(self..).take_while(move |(key, _)| key.namespace == namespace && key.name.starts_with(name.as_str()))
+    }
+}
+
+/// The entries of `map` in one namespace.
+pub fn in_namespace<'a, V>(
+    map: &'a BTreeMap<Key, V>,
+    namespace: &Name,
+) -> impl Iterator<Item = (&'a Key, &'a V)> + use<'a, V> {
+    Key::new(namespace, &Name::default()).prefix_of(map)
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.namespace, self.name)
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Object<'a> {
+    pub metadata: Metadata,
+    #[serde(borrow)]
+    spec: Option<&'a RawValue>,
+    status: Option<&'a RawValue>,
+    pub data: Option<&'a RawValue>,
+    #[serde(default)]
+    pub revision: u64,
+    #[serde(default)]
+    pub webhooks: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Metadata {
+    pub name: Name,
+    pub namespace: Name,
+    pub uid: Name,
+    #[serde(rename = "resourceVersion")]
+    pub version: Name,
+    pub generation: u64,
+    pub creation_timestamp: Option<Name>,
+    pub deletion_timestamp: Option<Name>,
+    pub labels: Labels,
+    pub annotations: BTreeMap<Name, Name>,
+    pub owner_references: Vec<Owner>,
+    /// What the trimmer keeps of `managedFields`.
+    pub last_editor: Option<Name>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Owner {
+    api_version: Name,
+    pub kind: Name,
+    pub name: Name,
+    pub uid: Name,
+    controller: bool,
+}
+
+impl<'a> Object<'a> {
+    pub fn key(&self) -> Key {
+        Key::new(&self.metadata.namespace, &self.metadata.name)
+    }
+
+    /// The API server has checked the types of a built-in kind, and a `Value` takes anything.
+    pub fn spec<T: Deserialize<'a> + Default>(&self) -> T {
+        read(self.spec)
+    }
+
+    pub fn status<T: Deserialize<'a> + Default>(&self) -> T {
+        read(self.status)
+    }
+}
+
+fn read<'a, T: Deserialize<'a> + Default>(part: Option<&'a RawValue>) -> T {
+    part.and_then(|part| serde_json::from_str(part.get()).ok()).unwrap_or_default()
+}
+
+impl Metadata {
+    pub fn controller(&self) -> Option<&Owner> {
+        self.owner_references.iter().find(|owner| owner.controller)
+    }
+
+    pub fn is_terminating(&self) -> bool {
+        self.deletion_timestamp.is_some()
+    }
+}
+
+impl Owner {
+    pub fn known_kind(&self) -> Option<Kind> {
+        Kind::find(&self.api_version, &self.kind)
+    }
+}
+
+/// A condition of a pod or node.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Observation {
+    pub r#type: Name,
+    pub status: Name,
+    pub reason: Name,
+}

@@ -1,0 +1,122 @@
+//! The PoolPolicies, found by the application that they are for.
+
+use std::collections::BTreeMap;
+
+use poolwright_k8s::Name;
+use serde_json::{Value, json};
+
+use crate::{
+    Kind,
+    agenda::{Agenda, Topic},
+    formats::{Condition, Policy, PoolPolicySpec, Spec, Truth},
+    names,
+    object::{Key, Object},
+    reporter::Reporter,
+};
+
+#[derive(Default)]
+pub struct Policies {
+    subjects: BTreeMap<Key, Key>,
+    by_app: BTreeMap<Key, BTreeMap<Name, Entry>>,
+}
+
+struct Entry {
+    /// The last valid version, so that a slip in an edit does not stop pods from being placed.
+    policy: Option<Policy>,
+    error: Option<String>,
+    reporter: Reporter,
+}
+
+impl Policies {
+    /// Takes in a policy, and gives the applications that it is or was for.
+    pub fn insert(&mut self, agenda: &mut Agenda, object: &Object, local_surge: bool) -> Vec<Key> {
+        let (key, spec) = (object.key(), object.spec::<Value>());
+        let app = Key::new(&key.namespace, &names::label_value(spec["subject"]["name"].as_str().unwrap_or_default()));
+        let (old_app, old) = self.take(agenda, &key).unzip();
+        let (last_valid, mut reporter) = match old.filter(|old| old.reporter.uid == object.metadata.uid) {
+            Some(old) => (old.policy, old.reporter),
+            None => (None, Reporter::new(Kind::PoolPolicy, object, Topic::PolicyStatus(key.clone()))),
+        };
+        reporter.observe(agenda, object);
+        let entry = match PoolPolicySpec::read_live(&spec) {
+            Ok(spec) => Entry { policy: Some(spec.lower(local_surge)), error: None, reporter },
+            Err(error) => Entry { policy: last_valid, error: Some(error), reporter },
+        };
+        self.by_app.entry(app.clone()).or_default().insert(key.name.clone(), entry);
+        self.subjects.insert(key, app.clone());
+        self.touch(agenda, &app);
+        old_app.filter(|old_app| *old_app != app).into_iter().chain([app]).collect()
+    }
+
+    /// Forgets a policy, and gives the application that it was for.
+    pub fn remove(&mut self, agenda: &mut Agenda, key: &Key) -> Option<Key> {
+        self.take(agenda, key).map(|(app, _)| app)
+    }
+
+    fn take(&mut self, agenda: &mut Agenda, key: &Key) -> Option<(Key, Entry)> {
+        let app = self.subjects.remove(key)?;
+        let siblings = self.by_app.get_mut(&app)?;
+        let entry = siblings.remove(&key.name)?;
+        if siblings.is_empty() {
+            self.by_app.remove(&app);
+        }
+        self.touch(agenda, &app);
+        Some((app, entry))
+    }
+
+    /// The status of this application's policies may have changed.
+    pub fn touch(&self, agenda: &mut Agenda, app: &Key) {
+        self.of(app).for_each(|(_, entry)| entry.reporter.touch(agenda));
+    }
+
+    pub fn touch_all(&self, agenda: &mut Agenda) {
+        self.by_app.keys().for_each(|app| self.touch(agenda, app));
+    }
+
+    fn of(&self, app: &Key) -> impl Iterator<Item = (&Name, &Entry)> + use<'_> {
+        self.by_app.get(app).into_iter().flatten()
+    }
+
+    /// The policy to place this application's pods by, even while there is a [fault](Self::fault).
+    pub fn get(&self, app: &Key) -> Option<&Policy> {
+        self.of(app).find_map(|(_, entry)| entry.policy.as_ref())
+    }
+
+    /// Why it is unclear what this application's policy asks for.
+    pub fn fault(&self, app: &Key) -> Option<String> {
+        let mut policies = self.of(app);
+        match (policies.next()?, policies.next()) {
+            ((first, _), Some((second, _))) => Some(format!("PoolPolicies {first} and {second} have the same subject")),
+            ((name, entry), None) => entry.error.as_ref().map(|error| format!("PoolPolicy {name} is invalid: {error}")),
+        }
+    }
+
+    /// Whether some policy in this namespace lets pods burst.
+    pub fn burst_in(&self, namespace: &Name) -> bool {
+        let entries = crate::object::in_namespace(&self.by_app, namespace).flat_map(|(_, entries)| entries.values());
+        entries.filter_map(|entry| entry.policy.as_ref()).any(Policy::may_burst)
+    }
+
+    pub fn subject(&self, key: &Key) -> Option<&Key> {
+        self.subjects.get(key)
+    }
+
+    pub fn reporter(&mut self, key: &Key) -> Option<&mut Reporter> {
+        Some(&mut self.by_app.get_mut(self.subjects.get(key)?)?.get_mut(&key.name)?.reporter)
+    }
+
+    pub fn report(&mut self, agenda: &mut Agenda, key: &Key, subject_exists: bool) {
+        let accepted = match self.subject(key).and_then(|app| self.fault(app)) {
+            Some(fault) => Condition::new("Accepted", Truth::False, "Invalid", fault),
+            None if subject_exists => Condition::new("Accepted", Truth::True, "Accepted", ""),
+            None => Condition::new("Accepted", Truth::Unknown, "SubjectNotFound", "the subject does not exist yet"),
+        };
+        if let Some(reporter) = self.reporter(key)
+            && reporter.is_due(agenda, true)
+        {
+            reporter.warn_if_new(agenda, &accepted, "InvalidPolicy");
+            let summary = accepted.reason.to_string();
+            reporter.publish(agenda, json!({}), vec![accepted], summary);
+        }
+    }
+}

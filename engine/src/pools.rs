@@ -1,0 +1,63 @@
+//! The node pools, indexed by label.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use poolwright_k8s::{Labels, Name, Selector};
+
+use crate::{keys, model::Targets};
+
+#[derive(Default)]
+pub struct Pools {
+    labels: BTreeMap<Name, Labels>,
+    by_label: BTreeMap<(Name, Name), BTreeSet<Name>>,
+}
+
+impl Pools {
+    /// Adds or relabels a pool, and says whether anything changed.
+    pub fn insert(&mut self, pool: &Name, mut labels: Labels, pool_type: Option<&str>) -> bool {
+        // OpenYurt's webhook adds this label, and manifests select by it, also where that webhook does not run.
+        labels.entry(keys::POOL_TYPE.into()).or_insert_with(|| pool_type.unwrap_or("Edge").to_lowercase().into());
+        if self.get(pool) == Some(&labels) {
+            return false;
+        }
+        self.remove(pool);
+        for (key, value) in &labels {
+            self.by_label.entry((key.clone(), value.clone())).or_default().insert(pool.clone());
+        }
+        self.labels.insert(pool.clone(), labels);
+        true
+    }
+
+    pub fn remove(&mut self, pool: &Name) {
+        for label in self.labels.remove(pool).into_iter().flatten() {
+            if self.by_label.get_mut(&label).is_some_and(|pools| pools.remove(pool) && pools.is_empty()) {
+                self.by_label.remove(&label);
+            }
+        }
+    }
+
+    pub fn get(&self, pool: &str) -> Option<&Labels> {
+        self.labels.get(pool)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&Name, &Labels)> {
+        self.labels.iter()
+    }
+
+    /// The pools that `selector` selects. Only those with its rarest label are looked at.
+    pub fn select(&self, selector: &Selector) -> Vec<Name> {
+        let with_label = |(key, value): (&Name, &Name)| self.by_label.get(&(key.clone(), value.clone()));
+        let rarest = selector.match_labels.iter().map(with_label).min_by_key(|pools| pools.map_or(0, BTreeSet::len));
+        let is_selected = |pool: &&Name| self.get(pool).is_some_and(|labels| selector.matches(labels));
+        match rarest {
+            Some(pools) => pools.into_iter().flatten().filter(is_selected).cloned().collect(),
+            None => self.labels.keys().filter(is_selected).cloned().collect(),
+        }
+    }
+
+    /// The existing pools among `targets`.
+    pub fn resolve(&self, targets: &Targets) -> BTreeSet<Name> {
+        let named = targets.pools.iter().filter(|pool| self.labels.contains_key(*pool)).cloned();
+        named.chain(targets.selector.iter().flat_map(|selector| self.select(selector))).collect()
+    }
+}

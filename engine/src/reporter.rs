@@ -1,0 +1,153 @@
+//! Keeps one object's status true, with few writes.
+
+use std::time::Duration;
+
+use poolwright_k8s::Name;
+use serde_json::{Map, Value, json};
+
+use crate::{
+    Json, Kind, Level, ObjectRef, Reply, RequestId, Time, Verb,
+    agenda::{Agenda, Topic},
+    formats::{Condition, Truth},
+    keys, names,
+    object::Object,
+    writer::{Outcome, Writer},
+};
+
+/// The least time between two writes, and the longest that a change waits for work in progress.
+const COALESCING: Duration = Duration::from_millis(800);
+
+pub struct Reporter {
+    pub target: ObjectRef,
+    pub uid: Name,
+    pub version: Name,
+    pub generation: u64,
+    topic: Topic,
+    observed: Value,
+    /// The last status written, and the version that it made.
+    sent: (Value, Option<Name>),
+    writer: Writer,
+    stale_since: Option<Time>,
+    quiet_until: Time,
+}
+
+impl Reporter {
+    pub fn new(kind: Kind, object: &Object, topic: Topic) -> Self {
+        Self {
+            target: object.key().of(kind),
+            uid: object.metadata.uid.clone(),
+            version: object.metadata.version.clone(),
+            generation: object.metadata.generation,
+            topic,
+            observed: object.status(),
+            sent: (Value::Null, None),
+            writer: Writer::default(),
+            stale_since: None,
+            quiet_until: Time::default(),
+        }
+    }
+
+    pub fn observe(&mut self, agenda: &mut Agenda, object: &Object) {
+        self.generation = self.generation.max(object.metadata.generation);
+        if self.version != object.metadata.version {
+            self.version = object.metadata.version.clone();
+            self.observed = object.status();
+            self.writer.heard();
+        }
+        self.touch(agenda);
+    }
+
+    pub fn replied(&mut self, agenda: &mut Agenda, request: RequestId, reply: &Reply) {
+        let outcome = self.writer.replied(agenda.now, request, reply, Some(&self.version));
+        match (outcome, reply) {
+            (Some(_), Reply::Done { version }) => self.sent.1 = Some(version.clone()),
+            (Some(Outcome::Refused), _) => agenda.log(Level::Warning, self.target.clone(), format!("status {reply}")),
+            _ => {}
+        }
+        self.touch(agenda);
+    }
+
+    /// The status may no longer be true.
+    pub fn touch(&self, agenda: &mut Agenda) {
+        agenda.add(self.topic.clone());
+    }
+
+    /// The status in the cluster. What a CRD pruned from our own write counts as there, or it would be sent for ever.
+    pub fn shown(&self) -> &Value {
+        if self.sent.1.as_ref() == Some(&self.version) { &self.sent.0 } else { &self.observed }
+    }
+
+    pub fn shown_condition(&self, r#type: &str) -> &Value {
+        let mut conditions = self.shown()["conditions"].as_array().into_iter().flatten();
+        conditions.find(|shown| shown["type"] == r#type).unwrap_or(&Value::Null)
+    }
+
+    /// Whether to [`publish`](Self::publish) now. Otherwise the topic comes up again when it is time.
+    pub fn is_due(&mut self, agenda: &mut Agenda, is_settled: bool) -> bool {
+        let stale_since = *self.stale_since.get_or_insert(agenda.now);
+        let due = if is_settled { self.quiet_until } else { self.quiet_until.max(stale_since + COALESCING) };
+        self.writer.is_free(agenda, || self.topic.clone()) && agenda.has_reached(due, &self.topic)
+    }
+
+    /// Writes what differs from the cluster among `fields`, the generation and `conditions`.
+    pub fn publish(&mut self, agenda: &mut Agenda, mut fields: Value, mut conditions: Vec<Condition>, summary: String) {
+        self.stale_since = None;
+        for condition in &mut conditions {
+            let shown = self.shown_condition(&condition.r#type);
+            let since = shown["lastTransitionTime"].as_str().filter(|_| shown["status"] == json!(condition.status));
+            condition.last_transition_time = since.map_or_else(|| agenda.now.to_string(), str::to_owned);
+        }
+        fields["observedGeneration"] = self.generation.into();
+        fields["conditions"] = json!(conditions);
+        let shown = self.shown();
+        let all = fields.as_object().into_iter().flatten();
+        let changed: Map<_, _> = all.filter(|(key, value)| shown[key] != **value).map(clone_entry).collect();
+        if changed.is_empty() {
+            return;
+        }
+        let patch = Json::of(&json!({"metadata": {"uid": self.uid}, "status": changed}));
+        self.writer.sent(agenda.send(self.topic.clone(), self.target.clone(), Verb::PatchStatus(patch), summary));
+        self.sent = (fields, None);
+        self.quiet_until = agenda.now + COALESCING;
+    }
+
+    /// Warns, in the log and in a Kubernetes Event, if `condition` has turned false or is so for a new reason.
+    pub fn warn_if_new(&self, agenda: &mut Agenda, condition: &Condition, event_reason: &str) {
+        let shown = self.shown_condition(&condition.r#type);
+        let is_told = |status: &Value| status["reason"] == condition.reason.as_str();
+        let mut sent = self.sent.0["conditions"].as_array().into_iter().flatten();
+        let was_sent = sent.any(|sent| sent["type"] == condition.r#type.as_str() && is_told(sent));
+        if condition.status == Truth::False && !is_told(shown) && !was_sent {
+            self.announce(agenda, Level::Warning, event_reason, &condition.message);
+        }
+    }
+
+    /// Tells the log, and the cluster through a Kubernetes Event.
+    pub fn announce(&self, agenda: &mut Agenda, level: Level, reason: &str, message: &str) {
+        let ObjectRef { kind, namespace, name } = &self.target;
+        let now = agenda.now.to_string();
+        let event_name = format!("{}.{:x}-{}", names::label_value(name), agenda.now.0, agenda.next_request().0);
+        let event = json!({
+            "apiVersion": "v1",
+            "kind": "Event",
+            "metadata": {"namespace": namespace, "name": event_name},
+            "involvedObject": {
+                "apiVersion": kind.api_version(), "kind": kind.name(), "namespace": namespace, "name": name, "uid": self.uid,
+            },
+            "type": if level == Level::Info { "Normal" } else { "Warning" },
+            "reason": reason,
+            "message": message,
+            "source": {"component": keys::MANAGER},
+            "firstTimestamp": now,
+            "lastTimestamp": now,
+            "count": 1,
+        });
+        let target = ObjectRef::new(Kind::Event, namespace, &event_name.into());
+        agenda.send(Topic::Notice, target, Verb::Create(Json::of(&event)), message.to_owned());
+        agenda.log(level, self.target.clone(), message);
+    }
+}
+
+fn clone_entry((key, value): (&String, &Value)) -> (String, Value) {
+    (key.clone(), value.clone())
+}

@@ -1,0 +1,100 @@
+//! The facts about the cluster that applications and bursting both go by.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use poolwright_k8s::{Name, RollingLimits};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{
+    Kind, ObjectRef, Settings,
+    feeds::Feeds,
+    object::{Key, Object},
+    policies::Policies,
+    pools::Pools,
+};
+
+#[derive(Default)]
+pub struct World {
+    pub settings: Settings,
+    pub feeds: Feeds,
+    pub pools: Pools,
+    pub policies: Policies,
+    pub autoscalers: Autoscalers,
+    /// Every Deployment and StatefulSet, ours or not.
+    pub workloads: BTreeMap<ObjectRef, Workload>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Workload {
+    pub replicas: u32,
+    /// How many more pods than `replicas` a rolling update may make.
+    pub surge: u32,
+    pub home: Option<Home>,
+}
+
+/// The application and the pool that a child belongs to.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Home {
+    pub pool: Name,
+    pub app: Key,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct WorkloadSpec {
+    replicas: Option<u32>,
+    strategy: Value,
+    update_strategy: Value,
+}
+
+impl WorkloadSpec {
+    pub fn replicas(&self) -> u32 {
+        self.replicas.unwrap_or(1)
+    }
+
+    /// How many pods a StatefulSet leaves on the old template.
+    pub fn partition(&self) -> u32 {
+        self.update_strategy["rollingUpdate"]["partition"].as_u64().and_then(|count| count.try_into().ok()).unwrap_or(0)
+    }
+}
+
+impl Workload {
+    pub fn new(kind: Kind, spec: &WorkloadSpec, home: Option<Home>) -> Self {
+        let replicas = spec.replicas();
+        let surge = if kind == Kind::Deployment { RollingLimits::resolve(&spec.strategy, replicas).surge } else { 0 };
+        Self { replicas, surge, home }
+    }
+}
+
+/// Which workloads have their replicas set by a HorizontalPodAutoscaler.
+#[derive(Default)]
+pub struct Autoscalers {
+    targets: BTreeMap<Key, ObjectRef>,
+    by_target: BTreeSet<(ObjectRef, Name)>,
+}
+
+impl Autoscalers {
+    pub fn target_of(autoscaler: &Object) -> Option<ObjectRef> {
+        let target = &autoscaler.spec::<Value>()["scaleTargetRef"];
+        let kind = Kind::find(target["apiVersion"].as_str().unwrap_or("apps/v1"), target["kind"].as_str()?)?;
+        Some(ObjectRef::new(kind, &autoscaler.metadata.namespace, &target["name"].as_str()?.into()))
+    }
+
+    /// Points an autoscaler at `target`, and gives the workload that it no longer scales.
+    pub fn aim(&mut self, autoscaler: Key, target: Option<ObjectRef>) -> Option<ObjectRef> {
+        let before = self.targets.remove(&autoscaler);
+        if let Some(before) = &before {
+            self.by_target.remove(&(before.clone(), autoscaler.name.clone()));
+        }
+        if let Some(target) = &target {
+            self.by_target.insert((target.clone(), autoscaler.name.clone()));
+            self.targets.insert(autoscaler, target.clone());
+        }
+        before.filter(|before| Some(before) != target.as_ref())
+    }
+
+    pub fn scale(&self, workload: &ObjectRef) -> bool {
+        self.by_target.range((workload.clone(), Name::default())..).next().is_some_and(|(target, _)| target == workload)
+    }
+}

@@ -67,7 +67,7 @@ impl Simulation {
         self.cluster.apply(manifest)
     }
 
-    /// Applies a strategic merge patch, or to a custom kind a JSON merge patch.
+    /// Applies a strategic merge patch, or to a custom kind a JSON merge patch. A list is a JSON patch.
     pub fn patch(&mut self, kind: &str, namespace: &str, name: &str, patch: &Value) -> Result<(), ApiError> {
         self.cluster.patch(&Key::new(kind, namespace, name), patch)
     }

@@ -103,13 +103,18 @@ impl Cluster {
         Ok(())
     }
 
-    /// Applies a strategic merge patch, or to a custom kind a JSON merge patch.
+    /// Applies a strategic merge patch, or to a custom kind a JSON merge patch. A list is a JSON patch.
     pub(crate) fn patch(&mut self, key: &Key, patch: &Value) -> Result<(), ApiError> {
         self.check_preconditions(key, &patch["metadata"])?;
         let old = self.get(key)?;
         let mut new = old.clone();
-        if is_built_in(&old) {
-            merge::apply(&mut new, patch).map_err(|error| ApiError::BadRequest(key.to_string(), error.to_string()))?;
+        let refused = |error: &dyn std::error::Error| ApiError::BadRequest(key.to_string(), error.to_string());
+        if patch.is_array() {
+            let operations: json_patch::Patch =
+                serde_json::from_value(patch.clone()).map_err(|error| refused(&error))?;
+            json_patch::patch(&mut new, &operations).map_err(|error| refused(&error))?;
+        } else if is_built_in(&old) {
+            merge::apply(&mut new, patch).map_err(|error| refused(&error))?;
         } else {
             json_patch::merge(&mut new, patch);
         }

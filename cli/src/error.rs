@@ -10,7 +10,7 @@ use crate::terminal::count;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// Problems were found, and each has been shown at its place.
-    #[error("found {} and {}", count(*errors, "error"), count(*warnings, "warning"))]
+    #[error("found {}{}", count(*errors, "error"), and_warnings(*warnings))]
     Problems {
         /// How many must be mended.
         errors: usize,
@@ -32,4 +32,8 @@ pub enum Error {
     /// Standard output is full or broken.
     #[error("cannot write the result: {0}")]
     Output(#[source] io::Error),
+}
+
+fn and_warnings(warnings: usize) -> String {
+    if warnings == 0 { String::new() } else { format!(" and {}", count(warnings, "warning")) }
 }

@@ -20,20 +20,24 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(),
 
 /// Says why the command failed.
 pub fn error(message: impl Display) {
-    tell(Group::with_title(Level::ERROR.primary_title(printable(message))));
+    tell(Group::with_title(Level::ERROR.primary_title(printable(message))), "");
 }
 
 /// Says something that is no part of the result.
 pub fn note(message: impl Display) {
-    tell(Group::with_title(Level::NOTE.primary_title(printable(message))));
+    tell(Group::with_title(Level::NOTE.primary_title(printable(message))), "");
 }
 
-/// Shows a diagnostic, in colour on a terminal.
-pub fn tell(diagnostic: Group) {
+/// Shows a diagnostic of several lines, set off from what follows.
+pub fn diagnostic(diagnostic: Group) {
+    tell(diagnostic, "\n");
+}
+
+fn tell(diagnostic: Group, gap: &str) {
     let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
     // With standard error gone there is nobody left to tell.
-    let _ = writeln!(io::stderr(), "{}", renderer.render(&[diagnostic]));
+    let _ = writeln!(io::stderr(), "{}{gap}", renderer.render(&[diagnostic]));
 }
 
 /// Whether a terminal would obey `c`, or reorder the line around it, rather than show it.

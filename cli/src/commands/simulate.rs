@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use clap::builder::NonEmptyStringValueParser;
-use poolwright_engine::Settings;
 use poolwright_simulator::{Options, Simulation, Step};
 use serde::Serialize;
 
@@ -58,12 +57,8 @@ struct Report {
 pub fn run(args: Args) -> Result<(), Error> {
     let plan = args.plan()?;
     let mut simulation = Simulation::new(plan.options.clone());
-    let recorder = args.journal.map(|path| Recorder::open(&path, &plan.options.settings)).transpose()?;
-    if let Some(recorder) = &recorder {
-        let (for_turns, for_restarts) = (recorder.clone(), recorder.clone());
-        simulation.on_turn(move |turn| for_turns.record(turn));
-        simulation.on_restart(move || for_restarts.restart());
-    }
+    let attach = |path| Recorder::attach(path, &plan.options.settings, &mut simulation);
+    let recorder = args.journal.as_deref().map(attach).transpose()?;
     let outcome = match args.output {
         Format::Text => run_as_text(&plan, &mut simulation),
         Format::Json => run_as_json(&plan, &mut simulation),
@@ -73,7 +68,7 @@ pub fn run(args: Args) -> Result<(), Error> {
 
 impl Args {
     fn plan(&self) -> Result<Plan, Error> {
-        let settings = Settings { webhook: true, ..self.engine.settings() };
+        let settings = self.engine.settings();
         let options = Options { settings, fail_images: self.fail_image.clone(), ..Options::default() };
         let mut plan = match &self.scenario {
             Some(path) => Plan::of_scenario(path, options),

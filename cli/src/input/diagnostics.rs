@@ -100,5 +100,5 @@ fn show<'a>(in_one_document: impl Iterator<Item = (&'a Problem, &'a Place)>) {
         })
         .collect();
     located.sort_by_key(|(_, place)| place.as_ref().map(|(_, span)| span.start));
-    located.into_iter().for_each(|(problem, place)| terminal::tell(snippet::of(problem, place)));
+    located.into_iter().for_each(|(problem, place)| terminal::diagnostic(snippet::of(problem, place)));
 }

@@ -80,7 +80,7 @@ fn parse_json(text: &str) -> Result<Documents, Fault> {
         let mut value = value.map_err(|error| json_fault(text, &error))?;
         let range = start..stream.byte_offset();
         normalise(&mut value, 0).ok_or_else(|| Fault::new(start..start, limits::too_deep()))?;
-        start = range.end;
+        start = text.len() - text[range.end..].trim_start().len();
         documents.push((range, value));
     }
     Ok(documents)

@@ -26,7 +26,8 @@ impl Plan {
         let paths = [flags.files.as_slice()].into_iter().chain(later.chunks(1));
         let inputs: Vec<_> = paths.map(|paths| (paths, flags.load(paths, &mut diagnostics))).collect();
         let has_pools = inputs.iter().flat_map(|(_, all)| all).any(|it| it.kind() == Some(Kind::NodePool));
-        let (mut applied, mut assumed, mut steps) = (Applied::new(&options.settings), Assumed::default(), Vec::new());
+        let mut plan = Plan::new(options);
+        let (mut applied, mut assumed) = (Applied::new(&plan.options.settings), Assumed::default());
         for (paths, manifests) in inputs {
             let mut notes = Vec::new();
             let pools = if has_pools { Vec::new() } else { assumed.pools_for(&manifests, &mut notes) };
@@ -34,9 +35,9 @@ impl Plan {
             let mut step = applied.step(name, pools.into_iter().chain(manifests).collect(), &mut diagnostics);
             step.operations.push((Origin::default(), Operation::Settle));
             step.notes.extend(notes);
-            steps.push(step);
+            plan.steps.push(step);
         }
-        diagnostics.finish().map(|()| Plan { description: String::new(), options, steps })
+        diagnostics.finish().map(|()| plan)
     }
 }
 

@@ -38,6 +38,14 @@ pub struct PlannedStep {
     notes: Vec<String>,
 }
 
+impl Plan {
+    /// A plan with no steps yet. Whatever runs it serves the webhook, so that ScheduleProfiles are enforced.
+    fn new(mut options: Options) -> Self {
+        options.settings.webhook = true;
+        Self { description: String::new(), options, steps: Vec::new() }
+    }
+}
+
 impl PlannedStep {
     /// What the step does, in order.
     pub fn operations(&self) -> impl Iterator<Item = &Operation> {

@@ -6,47 +6,46 @@ use std::{
     rc::Rc,
 };
 
-use poolwright_engine::{Settings, Turn};
+use poolwright_engine::Settings;
 use poolwright_journal::Journal;
+use poolwright_simulator::Simulation;
 
 use crate::Error;
 
-/// Keeps a journal until the first failure, which [`Recorder::finish`] reports. Clones share the journal.
-#[derive(Clone)]
+/// Keeps a journal until the first failure, which [`Recorder::finish`] reports.
 pub struct Recorder {
     path: PathBuf,
-    settings: Settings,
-    state: Rc<RefCell<(Journal, Result<(), poolwright_journal::Error>)>>,
+    writer: Rc<RefCell<Writer>>,
+}
+
+struct Writer {
+    journal: Journal,
+    failure: Option<poolwright_journal::Error>,
 }
 
 impl Recorder {
-    /// Opens the journal at `path`, and begins the first engine's segment.
-    pub fn open(path: &Path, settings: &Settings) -> Result<Self, Error> {
-        let journal = Journal::open(path).map_err(|error| Error::Journal(path.to_owned(), error))?;
-        let recorder = Self { path: path.into(), settings: settings.clone(), state: Rc::new((journal, Ok(())).into()) };
-        recorder.restart();
-        Ok(recorder)
-    }
-
-    /// Begins the next engine's segment.
-    pub fn restart(&self) {
-        self.write(|journal| journal.begin_segment(&self.settings));
-    }
-
-    /// Records a turn.
-    pub fn record(&self, turn: &Turn) {
-        self.write(|journal| journal.record(turn));
+    /// Records every turn of `simulation`, which has these settings and has not begun, in the journal at `path`.
+    pub fn attach(path: &Path, settings: &Settings, simulation: &mut Simulation) -> Result<Self, Error> {
+        let journal = Journal::open(path).map_err(|error| Error::Journal(path.into(), error))?;
+        let writer = Rc::new(RefCell::new(Writer { journal, failure: None }));
+        let (for_turns, for_segments, settings) = (Rc::clone(&writer), Rc::clone(&writer), settings.clone());
+        let begin_segment = move || for_segments.borrow_mut().write(|journal| journal.begin_segment(&settings));
+        begin_segment();
+        simulation.on_restart(begin_segment);
+        simulation.on_turn(move |turn| for_turns.borrow_mut().write(|journal| journal.record(turn)));
+        Ok(Self { path: path.into(), writer })
     }
 
     /// Fails if any write did.
     pub fn finish(self) -> Result<(), Error> {
-        let outcome = std::mem::replace(&mut self.state.borrow_mut().1, Ok(()));
-        outcome.map_err(|error| Error::Journal(self.path, error))
+        self.writer.borrow_mut().failure.take().map_or(Ok(()), |error| Err(Error::Journal(self.path, error)))
     }
+}
 
-    fn write(&self, write: impl FnOnce(&mut Journal) -> Result<(), poolwright_journal::Error>) {
-        if let (journal, outcome @ Ok(())) = &mut *self.state.borrow_mut() {
-            *outcome = write(journal);
+impl Writer {
+    fn write(&mut self, write: impl FnOnce(&mut Journal) -> Result<(), poolwright_journal::Error>) {
+        if self.failure.is_none() {
+            self.failure = write(&mut self.journal).err();
         }
     }
 }

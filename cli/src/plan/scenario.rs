@@ -19,7 +19,7 @@ impl Plan {
     /// Reads and checks a scenario, whose settings are added to `options`. Problems are shown at their lines.
     pub fn of_scenario(path: &Path, options: Options) -> Result<Self, Error> {
         let mut diagnostics = Diagnostics::default();
-        let mut plan = Plan { description: String::new(), options, steps: Vec::new() };
+        let mut plan = Plan::new(options);
         if let Some((origin, scenario)) = read(path, &mut diagnostics) {
             scenario.settings.add_to(&mut plan.options);
             let mut applied = Applied::new(&plan.options.settings);

@@ -58,6 +58,7 @@ fn what_changed(changes: &[Changed]) -> String {
         _ if changes.is_empty() => "There are no workloads.".to_owned(),
         (clauses, _) if clauses.is_empty() => "No pod was touched.".to_owned(),
         (clauses, 0) => format!("{clauses}."),
+        (clauses, 1) => format!("{clauses}; no pod was touched in the other one."),
         (clauses, _) => format!("{clauses}; no pod was touched in the other {unchanged}."),
     }
 }
@@ -66,11 +67,9 @@ fn how_it_went(step: &Step) -> String {
     let writes = if step.writes == 0 { "no writes".to_owned() } else { count(step.writes, "write") };
     let end = if step.settled { "at rest" } else { "still changing" };
     let seconds = step.seconds.round() as u64;
-    let time = match (seconds / 60, seconds % 60) {
-        (0, seconds) => format!("{seconds}s"),
-        (minutes, 0) => format!("{minutes}m"),
-        (minutes, seconds) => format!("{minutes}m{seconds}s"),
-    };
+    let parts = [(seconds / 3600, 'h'), (seconds / 60 % 60, 'm'), (seconds % 60, 's')];
+    let shown = parts.iter().filter(|(number, unit)| *number > 0 || (seconds, *unit) == (0, 's'));
+    let time: String = shown.map(|(number, unit)| format!("{number}{unit}")).collect();
     format!("poolwright made {writes}. After {time} of simulated time the cluster is {end}.")
 }
 

@@ -1,0 +1,11 @@
+//! Runs the program as a user would, with no cluster.
+#![cfg(test)]
+
+mod diagnostics;
+mod input;
+mod render;
+mod scenario_files;
+mod simulate;
+mod support;
+mod transcripts;
+mod usage;

@@ -1,0 +1,131 @@
+//! A scratch folder to run the program in, and manifests to give it.
+
+use std::{
+    fs,
+    path::PathBuf,
+    process::{Command, Stdio},
+};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// A YurtAppSet `till` for the pools `oslo` and `bergen`.
+pub const APP: &str = "\
+apiVersion: apps.openyurt.io/v1beta1
+kind: YurtAppSet
+metadata:
+  name: till
+spec:
+  pools: [oslo, bergen]
+  workload:
+    workloadTemplate:
+      deploymentTemplate:
+        spec:
+          replicas: 2
+          selector:
+            matchLabels: {app: till}
+          template:
+            metadata:
+              labels: {app: till}
+            spec:
+              containers:
+              - name: till
+                image: till:1
+";
+
+/// A plain Deployment `web`.
+pub const DEPLOYMENT: &str = "\
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+spec:
+  replicas: 3
+  selector:
+    matchLabels: {app: web}
+  template:
+    metadata:
+      labels: {app: web}
+    spec:
+      containers:
+      - name: web
+        image: web:1
+";
+
+pub struct Folder(TempDir);
+
+#[derive(Debug)]
+pub struct Outcome {
+    pub status: Option<i32>,
+    pub out: String,
+    pub err: String,
+}
+
+impl Folder {
+    pub fn with(files: &[(&str, &str)]) -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        files.iter().for_each(|(name, text)| folder.write(name, text));
+        folder
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), bytes).unwrap();
+    }
+
+    /// `line` is split at spaces, and `< FILE` at its end gives standard input.
+    pub fn command(&self, line: &str) -> Command {
+        let (arguments, input) = match line.split_once(" < ") {
+            Some((arguments, file)) => (arguments, fs::File::open(self.path(file)).unwrap().into()),
+            None => (line, Stdio::null()),
+        };
+        let mut command = Command::new(env!("CARGO_BIN_EXE_poolwright"));
+        command.args(arguments.split_whitespace()).current_dir(&self.0).stdin(input);
+        command
+    }
+
+    pub fn run(&self, line: &str) -> Outcome {
+        let output = self.command(line).output().unwrap();
+        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Outcome { status: output.status.code(), out, err }
+    }
+
+    #[track_caller]
+    pub fn succeeds(&self, line: &str) -> Outcome {
+        let outcome = self.run(line);
+        assert_eq!(outcome.status, Some(0), "{line}\n{}", outcome.err);
+        outcome
+    }
+
+    /// Standard error of a command that must end with status 1.
+    #[track_caller]
+    pub fn fails(&self, line: &str) -> String {
+        let outcome = self.run(line);
+        assert_eq!(outcome.status, Some(1), "{line}\n{}", outcome.err);
+        outcome.err
+    }
+
+    #[track_caller]
+    pub fn json(&self, line: &str) -> Value {
+        serde_json::from_str(&self.succeeds(&format!("{line} -o json")).out).unwrap()
+    }
+}
+
+/// The value at `pointer` in each item of a JSON list.
+pub fn each(list: &Value, pointer: &str) -> Value {
+    list.as_array().unwrap().iter().map(|item| item.pointer(pointer).cloned().unwrap_or_default()).collect()
+}
+
+/// Where each diagnostic points, as `file:line:column`.
+pub fn places(err: &str) -> Vec<&str> {
+    err.lines().filter_map(|line| line.trim_start().strip_prefix("--> ")).collect()
+}
+
+#[track_caller]
+pub fn assert_says(text: &str, parts: &[&str]) {
+    parts.iter().for_each(|part| assert!(text.contains(part), "no {part:?} in:\n{text}"));
+}

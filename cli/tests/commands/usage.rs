@@ -1,0 +1,50 @@
+//! Exit statuses, flags and pipes.
+
+use std::process::Stdio;
+
+use crate::support::{APP, Folder, assert_says};
+
+#[test]
+fn the_version_is_printed() {
+    assert_eq!(Folder::with(&[]).succeeds("--version").out, format!("poolwright {}\n", env!("CARGO_PKG_VERSION")));
+}
+
+#[test]
+fn bad_usage_ends_with_status_2() {
+    let folder = Folder::with(&[("app.yaml", APP)]);
+    for line in [
+        "",
+        "validate",
+        "simulate",
+        "simulate tour.yaml -f app.yaml",
+        "simulate tour.yaml --then app.yaml",
+        "simulate -f app.yaml --fail-image=",
+        "render -f app.yaml -o xml",
+        "render -f app.yaml -n Shops",
+        "render -f app.yaml --pool-label a/b/c",
+        "render -f app.yaml --virtual-node-label type",
+        "render -f app.yaml --virtual-node-taint a=b",
+    ] {
+        let outcome = folder.run(line);
+        assert_eq!((outcome.status, outcome.out.as_str()), (Some(2), ""), "{line}");
+    }
+}
+
+#[test]
+fn a_reader_that_leaves_early_is_no_failure() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output = Folder::with(&[]).command("crds").stdout(writer).stderr(Stdio::piped()).output().unwrap();
+    assert_eq!((output.status.code(), output.stderr.as_slice()), (Some(0), b"".as_slice()));
+}
+
+#[test]
+fn a_file_that_is_no_journal_is_refused_and_kept() {
+    let folder = Folder::with(&[("app.yaml", APP)]);
+    for line in ["replay app.yaml", "simulate -f app.yaml --journal app.yaml"] {
+        assert_says(&folder.fails(line), &["app.yaml: this is not a poolwright journal"]);
+    }
+    assert_eq!(std::fs::read_to_string(folder.path("app.yaml")).unwrap(), APP);
+    assert_says(&folder.fails("replay missing.db"), &["missing.db: "]);
+    assert!(!folder.path("missing.db").exists());
+}

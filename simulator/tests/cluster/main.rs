@@ -1,0 +1,12 @@
+//! The simulated cluster, used through its public interface.
+
+mod api;
+mod deployments;
+mod invention;
+mod nodes;
+mod pods;
+mod scale;
+mod scheduling;
+mod stateful_sets;
+mod support;
+mod topology;

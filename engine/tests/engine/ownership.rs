@@ -1,0 +1,112 @@
+//! Whose a workload is, and what may be done to one that poolwright did not make.
+
+use poolwright_engine::{Kind, Verb, keys};
+use serde_json::{Value, json};
+
+use crate::rig::{Rig, app, pod_spec};
+
+fn orphan_all(rig: &mut Rig) {
+    for target in Vec::from_iter(rig.objects.keys().cloned()) {
+        rig.edit(target.kind, &target.name, json!({"metadata": {"ownerReferences": null}}));
+    }
+}
+
+/// Replaces the child of `p0` with one as another controller would have left it.
+fn plant_foreign_child(rig: &mut Rig, name: &str, patch: Value) {
+    let mut child = rig.child("p0").clone();
+    json_patch::merge(&mut child, &json!({"metadata": {"annotations": {keys::RENDER: null}}}));
+    json_patch::merge(&mut child, &patch);
+    rig.put(Kind::Deployment, name, child);
+}
+
+#[test]
+fn a_new_parent_takes_orphans_back_without_touching_their_specs() {
+    let mut rig = Rig::running(2);
+    let spec = rig.child("p0")["spec"].clone();
+    rig.delete(Kind::YurtAppSet, "web");
+    orphan_all(&mut rig);
+    assert_eq!(rig.settle(), []);
+    rig.put(Kind::YurtAppSet, "web", app());
+    assert_eq!(rig.child_writes(), ["patch p0", "patch p1"]);
+    let parent = &rig.get(Kind::YurtAppSet, "web")["metadata"]["uid"];
+    for owned in [rig.child("p0"), rig.all(Kind::ControllerRevision)[0]] {
+        assert_eq!(&owned["metadata"]["ownerReferences"][0]["uid"], parent);
+    }
+    assert_eq!(rig.child("p0")["spec"], spec);
+}
+
+#[test]
+fn orphans_are_not_adopted_by_a_parent_whose_deletion_has_yet_to_show() {
+    let mut rig = Rig::running(2);
+    rig.muted = vec![Kind::YurtAppSet];
+    rig.edit(Kind::YurtAppSet, "web", json!({"metadata": {"deletionTimestamp": "2027-01-01T00:00:00Z"}}));
+    orphan_all(&mut rig);
+    let requests = rig.settle();
+    assert!(!requests.is_empty() && requests.iter().all(|request| request.verb == Verb::Get));
+    rig.muted.clear();
+    assert_eq!(rig.settle(), []);
+}
+
+#[test]
+fn another_controllers_child_keeps_its_spec_until_the_render_changes() {
+    let mut rig = Rig::running(1);
+    let ours = rig.child_name("p0");
+    plant_foreign_child(
+        &mut rig,
+        "web-p0-upstream",
+        json!({"spec": {"replicas": 6, "template": {"spec": pod_spec("hotfix:1")}}}),
+    );
+    rig.delete(Kind::Deployment, &ours);
+    let spec = rig.child("p0")["spec"].clone();
+    assert_eq!(rig.child_writes(), ["patch p0"]);
+    assert_eq!(
+        (&rig.child("p0")["spec"], &rig.condition("AppUpdated")["reason"]),
+        (&spec, &json!("InheritedDifferences"))
+    );
+    rig.restart();
+    assert_eq!(rig.settle(), []);
+
+    rig.edit_template(json!({"replicas": 3}));
+    rig.settle();
+    assert_eq!((&rig.child("p0")["spec"]["replicas"], &rig.container("p0")["image"]), (&json!(3), &json!("hotfix:1")));
+    rig.set_image("web:2");
+    rig.settle();
+    assert_eq!(
+        (&rig.container("p0")["image"], &rig.condition("AppUpdated")["reason"]),
+        (&json!("web:2"), &json!(null))
+    );
+}
+
+#[test]
+fn a_spare_workload_is_reported_and_never_deleted() {
+    let mut rig = Rig::running(2);
+    plant_foreign_child(&mut rig, "web-p0-spare", json!({}));
+    assert_eq!(rig.child_writes(), [""; 0]);
+    assert!(rig.message("AppDeleted").starts_with("p0: Deployment shop/web-p0-spare is not needed"));
+    rig.delete(Kind::NodePool, "p0");
+    assert_eq!((rig.child_writes(), rig.child_name("p0")), (vec!["delete p0".to_owned()], "web-p0-spare".to_owned()));
+}
+
+#[test]
+fn children_of_an_earlier_parent_are_left_to_garbage_collection() {
+    let mut rig = Rig::running(1);
+    let (old, revision) = (rig.child("p0").clone(), rig.status()["currentRevision"].as_str().unwrap().to_owned());
+    rig.delete(Kind::YurtAppSet, "web");
+    rig.put(Kind::YurtAppSet, "web", app());
+    rig.settle();
+    assert_eq!(*rig.child("p0"), old);
+    rig.delete(Kind::ControllerRevision, &revision);
+    rig.delete(Kind::Deployment, &rig.child_name("p0"));
+    assert_eq!(rig.child_writes(), ["create p0"]);
+}
+
+#[test]
+fn names_too_long_for_a_label_work() {
+    let mut rig = Rig::new();
+    rig.add_pool(&"p".repeat(200));
+    rig.put(Kind::YurtAppSet, &"w".repeat(253), app());
+    rig.settle();
+    assert_eq!(poolwright_k8s::validate_workload(rig.child(&"p".repeat(200))), []);
+    rig.restart();
+    assert_eq!(rig.settle(), []);
+}

@@ -96,3 +96,52 @@ fn answer(request: &Request, virtual_node: &VirtualNode) -> Value {
     }
     json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response})
 }
+
+#[cfg(test)]
+mod tests {
+    use axum::body::{Body, to_bytes};
+    use tower::ServiceExt;
+
+    use super::*;
+
+    async fn post(body: String) -> (u16, Value) {
+        let request = http::Request::post("/any/path").header("content-type", "application/json");
+        let response = routes(VirtualNode::default()).oneshot(request.body(Body::from(body)).unwrap()).await.unwrap();
+        let status = response.status().as_u16();
+        (status, serde_json::from_slice(&to_bytes(response.into_body(), usize::MAX).await.unwrap()).unwrap_or_default())
+    }
+
+    fn review(operation: &str, object: &Value) -> String {
+        json!({"request": {"uid": "7", "operation": operation, "object": object}}).to_string()
+    }
+
+    fn pod(padding: usize) -> Value {
+        let metadata = json!({"annotations": {"padding": " ".repeat(padding)}});
+        json!({"kind": "Pod", "metadata": metadata, "spec": {"containers": [{"name": "main", "image": "web"}]}})
+    }
+
+    #[tokio::test]
+    async fn a_new_pod_gets_the_engines_patch() {
+        let (status, answer) = post(review("CREATE", &pod(0))).await;
+        let response = &answer["response"];
+        assert_eq!((status, &response["uid"], &response["allowed"]), (200, &json!("7"), &json!(true)));
+        let patch = BASE64_STANDARD.decode(response["patch"].as_str().unwrap()).unwrap();
+        assert_eq!(serde_json::from_slice(&patch).ok(), poolwright_engine::admit(&pod(0), &VirtualNode::default()));
+    }
+
+    #[tokio::test]
+    async fn anything_else_is_allowed_unchanged() {
+        for body in [review("UPDATE", &pod(0)), review("CREATE", &json!({"kind": "Node"})), review("CREATE", &json!(1))]
+        {
+            assert_eq!(post(body).await.1["response"], json!({"uid": "7", "allowed": true}));
+        }
+    }
+
+    #[tokio::test]
+    async fn bad_reviews_are_refused() {
+        assert_eq!(post(review("CREATE", &pod(3 << 20))).await.0, 200);
+        assert_eq!(post(review("CREATE", &pod(BODY_LIMIT))).await.0, 413);
+        assert_eq!(post(r#"{"request": {"object": "#.to_owned() + &"[".repeat(10_000)).await.0, 400);
+        assert_eq!(post("{}".into()).await.0, 422);
+    }
+}

@@ -116,7 +116,10 @@ fn workload(pod: &Value) -> &str {
 }
 
 #[derive(Clone, Default)]
-pub struct Pods(Arc<Mutex<Ledger>>);
+pub struct Pods {
+    ledger: Arc<Mutex<Ledger>>,
+    pub hold: kubelets::Hold,
+}
 
 impl Pods {
     /// Must start before any pod exists.
@@ -150,12 +153,12 @@ impl Pods {
         if bound && terminating {
             tokio::spawn(kubelets::stop(api.clone(), object));
         } else if bound && before.is_none_or(|before| before.node.is_none()) {
-            tokio::spawn(kubelets::start(api.clone(), object));
+            tokio::spawn(kubelets::start(api.clone(), self.hold.clone(), object));
         }
     }
 
     fn ledger(&self) -> MutexGuard<'_, Ledger> {
-        self.0.lock().expect("no panic while locked")
+        self.ledger.lock().expect("no panic while locked")
     }
 }
 

@@ -1,0 +1,10 @@
+//! The `poolwright` program against a real control plane.
+
+mod apps;
+mod bursting;
+mod cluster;
+mod controller;
+mod journal;
+mod manifests;
+mod pool_caps;
+mod webhook;

@@ -125,7 +125,7 @@ fn parse_yaml(text: &str) -> (Documents, Vec<Fault>) {
 /// Like kubectl, cuts the text at marker lines before parsing it. Each part then stands or falls alone.
 fn yaml_documents(text: &str) -> Vec<Range<usize>> {
     let (mut ranges, mut start, mut offset) = (Vec::new(), 0, 0);
-    for line in text.split_inclusive('\n') {
+    for line in text.split_inclusive(['\n', '\r']) {
         let end = offset + line.len();
         if let Some(rest) = after_marker(line.trim_start_matches('\u{feff}')) {
             ranges.push(start..offset);
@@ -155,12 +155,8 @@ mod tests {
     use super::*;
 
     fn values(text: &str) -> Value {
-        let (documents, faults) = parse(text);
-        assert_eq!(
-            faults.iter().map(|fault| &fault.problem).collect::<Vec<_>>(),
-            [&Problem::error(FieldPath::default(), ""); 0]
-        );
-        documents.into_iter().map(|(_, value)| value).filter(|value| !value.is_null()).collect()
+        assert_eq!(faults(text), [""; 0]);
+        parse(text).0.into_iter().map(|(_, value)| value).filter(|value| !value.is_null()).collect()
     }
 
     fn faults(text: &str) -> Vec<String> {
@@ -170,7 +166,7 @@ mod tests {
 
     #[test]
     fn documents_are_split_at_markers() {
-        let text = "%YAML 1.1\n---\na: 1\r\n--- # two\r\n\u{feff}b: |\n  ---\n\u{feff}---\n---\n--- {c: 3}\n...\nd: 4";
+        let text = "%YAML 1.1\n---\na: 1\r\n--- # two\r\n\u{feff}b: |\n  ---\n\u{feff}---\n---\n--- {c: 3}\n...\rd: 4";
         assert_eq!(values(text), json!([{"a": 1}, {"b": "---\n"}, {"c": 3}, {"d": 4}]));
     }
 
@@ -233,7 +229,12 @@ mod tests {
         let nested = |depth: usize, core: &str| format!("{}{core}{}", "[".repeat(depth), "]".repeat(depth));
         let through_alias = format!("{{a: &a {}, b: {}}}", nested(60, ""), nested(60, "*a"));
         assert!(faults(&format!("a: {}", nested(99, ""))).is_empty());
-        for text in [format!("a: {}", nested(100, "")), format!("{{\"a\": {}}}", nested(100, "")), through_alias] {
+        for text in [
+            nested(9999, ""),
+            format!("a: {}", nested(100, "")),
+            format!("{{\"a\": {}}}", nested(100, "")),
+            through_alias,
+        ] {
             assert_eq!(faults(&text), [format!("1: {}", limits::too_deep())]);
         }
     }

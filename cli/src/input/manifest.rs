@@ -65,10 +65,9 @@ impl<'a> Loader<'a> {
             Ok(found) => found,
             Err(problem) => return self.diagnostics.add(&origin, problem),
         };
-        if let Some(item_kind) =
-            kind.strip_suffix("List").filter(|rest| rest.is_empty() || value.get("items").is_some())
-        {
-            return self.add_items(&origin, value, &api_version, item_kind);
+        // To kubectl, whatever has a list of items is a List.
+        if kind == "List" || value["items"].is_array() {
+            return self.add_items(&origin, value, &api_version, kind.strip_suffix("List").unwrap_or_default());
         }
         if let Some(problem) = kinds::check(&api_version, &kind) {
             return self.diagnostics.add(&origin, problem);
@@ -152,9 +151,11 @@ fn type_of(value: &Value) -> Result<(Name, Name), Problem> {
 }
 
 fn type_field(fields: &Map<String, Value>, field: &str) -> Result<Name, Problem> {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || c == '-' || (field == "apiVersion" && "./".contains(c));
     match fields.get(field) {
-        Some(Value::String(text)) if !text.is_empty() => Ok(text.into()),
-        Some(_) => Err(Problem::error(FieldPath::of(field), format!("`{field}` must be a string that is not empty"))),
+        Some(Value::String(text)) if !text.is_empty() && text.chars().all(is_allowed) => Ok(text.into()),
+        Some(other) => Err(Problem::error(FieldPath::of(field), format!("{other} is not a valid `{field}`"))
+            .fix("write it like `apiVersion: apps/v1` and `kind: Deployment`")),
         None => Err(match poolwright_k8s::nearest(field, fields.keys().map(String::as_str)) {
             Some(slip) => Problem::error(FieldPath::default().key(slip), format!("`{field}` is missing"))
                 .fix(format!("write `{field}` in place of `{slip}`")),

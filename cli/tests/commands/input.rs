@@ -25,6 +25,7 @@ fn the_form_of_a_file_does_not_matter() {
         APP.replace("matchLabels: ", "matchLabels: &app ")
             .replace(" labels: {app: till}", " labels: {<<: *app}")
             .into_bytes(),
+        json!({"apiVersion": "v1", "kind": "list", "items": [app]}).to_string().into_bytes(),
         format!("{service}{app:#}").into_bytes(),
         json!({"apiVersion": "v1", "kind": "List", "items": [service, stored]}).to_string().into_bytes(),
         json!({"apiVersion": app["apiVersion"], "kind": "YurtAppSetList", "items": [untyped]}).to_string().into_bytes(),
@@ -84,6 +85,7 @@ fn input_that_is_no_object_is_refused() {
         ("hello", "this is not a Kubernetes object"),
         ("- {kind: Pod}", "put `---` between objects"),
         ("apiversion: v1\nkind: Pod", "write `apiVersion` in place of `apiversion`"),
+        ("apiVersion: v1\nkind: 'Pod '", "\"Pod \" is not a valid `kind`"),
         ("apiVersion: v1\nkind: List\nitems: 3", "a List needs a list"),
         ("apiVersion: apps/v1\nkind: Deployment\nmetadata: 3", "field: metadata"),
         ("steps: []", "without `-f`"),
@@ -98,4 +100,11 @@ fn a_file_past_the_limit_is_refused() {
     let folder = Folder::with(&[]);
     std::fs::File::create(folder.path("huge.yaml")).unwrap().set_len((128 << 20) + 1).unwrap();
     assert_says(&folder.fails("validate -f huge.yaml"), &["larger than 128 MiB"]);
+}
+
+#[test]
+fn bytes_that_are_not_text_are_pointed_at() {
+    let folder = Folder::with(&[]);
+    folder.write("web.yaml", [b"# Troms\xf8\n", DEPLOYMENT.as_bytes()].concat());
+    assert_eq!(places(&folder.succeeds("validate -f web.yaml").err), ["web.yaml:1:8"]);
 }

@@ -1,5 +1,7 @@
 //! What the author of a scenario is told.
 
+use poolwright::{Error, Plan};
+use poolwright_simulator::{Options, Step};
 use serde_json::json;
 
 use crate::support::{DEPLOYMENT, Folder, assert_says, each, places};
@@ -77,4 +79,13 @@ fn generated_nodes_have_the_size_asked_for() {
         folder_with("steps: [{name: a, fleet: [{pools: [oslo], nodes: 2, nodeSize: {pods: 1}}], apply: [web.yaml]}]");
     let web = &folder.json("simulate stories/story.yaml")["steps"][0]["workloads"][0];
     assert_eq!((&web["podsPerNode"], &web["pending"]), (&json!({"oslo-1": 1, "oslo-2": 1}), &json!(1)));
+}
+
+#[test]
+fn a_broken_invariant_fails_a_step_that_expects_nothing() {
+    let folder = folder_with("steps: [{name: rest}]");
+    let plan = Plan::of_scenario(&folder.path("stories/story.yaml"), Options::default()).unwrap();
+    assert!(plan.steps[0].check(&Step::default()).is_ok());
+    let broken = Step { violations: vec!["11 local pods under a cap of 10".into()], ..Step::default() };
+    assert!(matches!(plan.steps[0].check(&broken), Err(Error::Problems { errors: 1, .. })));
 }

@@ -8,7 +8,7 @@ use std::{
 
 use poolwright_k8s::{FieldPath, Problem};
 use serde_json::Value;
-use serde_saphyr::granit_parser::{self, Event, Parser, ScalarStyle, StrInput, Tag};
+use serde_saphyr::granit_parser::{self, ErrorKind, Event, Parser, ScalarStyle, StrInput, Tag};
 
 use super::{Content, Entry, Node, scalar};
 use crate::input::limits;
@@ -57,7 +57,10 @@ impl Builder<'_> {
         let Some(next) = self.events.next() else { return Ok(None) };
         let (event, span) = next.map_err(|error| {
             let offset = error.marker().byte_offset().unwrap_or_default();
-            Fault::new(offset..offset, format!("invalid YAML: {}", error.info()))
+            match error.kind() {
+                ErrorKind::RecursionLimitExceeded => Fault::new(offset..offset, limits::too_deep()),
+                _ => Fault::new(offset..offset, format!("invalid YAML: {}", error.info())),
+            }
         })?;
         let span = span.byte_range().unwrap_or_default();
         let (anchor, content) = match event {

@@ -83,7 +83,7 @@ impl Cluster {
 }
 
 /// Every pod may stay five minutes on a node that is lost, unless it says otherwise.
-fn tolerate_lost_nodes(spec: &mut Value) {
+pub fn tolerate_lost_nodes(spec: &mut Value) {
     let own: Vec<Toleration> = read(&spec["tolerations"]);
     let usual = ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"]
         .map(|key| Taint { key: key.into(), effect: "NoExecute".into(), ..Taint::default() })

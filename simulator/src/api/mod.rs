@@ -120,6 +120,9 @@ impl Cluster {
         }
         rules::check_identity(key, &mut new)?;
         apply_defaults(&mut new);
+        if key.kind == "Pod" && new["spec"].is_object() {
+            admission::tolerate_lost_nodes(&mut new["spec"]);
+        }
         rules::validate(key, &new, Some(&old))?;
         if key.kind == "Pod" {
             self.update_pod(key, &new);

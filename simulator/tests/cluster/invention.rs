@@ -4,10 +4,6 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-fn pool(name: &str) -> Value {
-    json!({"apiVersion": "apps.openyurt.io/v1beta2", "kind": "NodePool", "metadata": {"name": name}, "spec": {"type": "Edge"}})
-}
-
 fn names(sim: &Simulation) -> Vec<Value> {
     sim.list("Node").iter().map(|node| node["metadata"]["name"].clone()).collect()
 }

@@ -2,6 +2,7 @@
 
 mod api;
 mod deployments;
+mod engine;
 mod invention;
 mod nodes;
 mod pods;

@@ -9,6 +9,7 @@ fn gated() -> Value {
     pod("solo").spec(json!({
         "schedulingGates": [{"name": "example.com/wait"}],
         "nodeSelector": {"kubernetes.io/os": "linux"},
+        "tolerations": [{"key": "edge", "operator": "Exists"}],
         "affinity": {"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": [term]}}},
     }))
 }
@@ -47,6 +48,16 @@ fn a_stateful_sets_pod_has_its_own_name_and_claims_and_can_be_patched() {
     assert_eq!(labels["controller-revision-hash"], get(sim, "StatefulSet", "db")["status"]["updateRevision"]);
     assert_eq!([&labels["apps.kubernetes.io/pod-index"], &pod["spec"]["subdomain"]], ["0", "peers"]);
     assert_eq!(pod["spec"]["volumes"], json!([{"name": "data", "persistentVolumeClaim": {"claimName": "data-db-0"}}]));
+}
+
+#[test]
+fn a_running_pods_manifest_can_be_applied_again() {
+    let sim = &mut cluster(0);
+    let solo = [pod("solo").spec(json!({"tolerations": [{"key": "edge", "operator": "Exists"}]}))];
+    step(sim, &solo);
+    let before = get(sim, "Pod", "solo");
+    step(sim, &solo);
+    assert_eq!(get(sim, "Pod", "solo"), before);
 }
 
 #[test]

@@ -80,6 +80,10 @@ pub fn pod(name: &str) -> Value {
     json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": {"containers": [{"name": "c", "image": "v1"}]}})
 }
 
+pub fn pool(name: &str) -> Value {
+    json!({"apiVersion": "apps.openyurt.io/v1beta2", "kind": "NodePool", "metadata": {"name": name}, "spec": {"type": "Edge"}})
+}
+
 pub fn node(name: &str, cpus: u32, labels: &[(&str, &str)]) -> Value {
     let labels: Labels = labels.iter().map(|(key, value)| ((*key).into(), (*value).into())).collect();
     manifests::node(name, &labels, &json!({"cpu": cpus.to_string(), "memory": "32Gi", "pods": "110"}))

@@ -1,0 +1,113 @@
+//! The controller and its webhook on a real API server, measured from outside. Needs Linux.
+
+use std::{
+    env, fs,
+    process::{Command, ExitCode},
+    time::{Duration, Instant},
+};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use poolwright_benches::{app, pod, pool, pool_name};
+use poolwright_lab::{CONTROLLER_NAMESPACE, Lab, Process, text, wait_for, wait_until};
+use rustls::pki_types::{CertificateDer, pem::PemObject};
+use serde_json::{Value, json};
+
+const POOLS: usize = 1_000;
+const NEW_POOLS: usize = 21;
+const REVIEWS: usize = 10_000;
+const POOLS_PATH: &str = "/apis/apps.openyurt.io/v1beta2/nodepools";
+const APPS_PATH: &str = "/apis/apps.openyurt.io/v1beta1/namespaces/default/yurtappsets";
+
+fn main() -> ExitCode {
+    // The benchmark starts itself as the controller, so that both are of one build.
+    if env::args().nth(1).as_deref() == Some("run") {
+        return poolwright::main();
+    }
+    let Some(lab) = Lab::start_without_pods() else { return ExitCode::FAILURE };
+    lab.install_crds(poolwright_engine::crds());
+    lab.create(
+        "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings",
+        &json!({
+            "metadata": {"name": "poolwright"},
+            "roleRef": {"kind": "ClusterRole", "name": "cluster-admin"},
+            "subjects": [{"kind": "ServiceAccount", "name": "poolwright", "namespace": CONTROLLER_NAMESPACE}],
+        }),
+    );
+    (0..POOLS).for_each(|number| _ = lab.create(POOLS_PATH, &pool(&pool_name(number))));
+    let address = format!("127.0.0.1:{}", lab.free_port());
+    let mut command = Command::new(env::current_exe().expect("this program"));
+    command
+        .env("KUBECONFIG", lab.controller_kubeconfig())
+        .current_dir(lab.folder())
+        .args(["run", "--journal=journal.db"]);
+    command.args([format!("--webhook-listen={address}"), format!("--webhook-url=https://{address}")]);
+    let controller = Process::start(&mut command, &lab.folder().join("poolwright.log"));
+    let webhook = wait_for("the webhook", || {
+        lab.find("/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/poolwright")
+    });
+
+    fleet(&lab, &controller);
+    let authority = BASE64_STANDARD.decode(text(&webhook, "/webhooks/0/clientConfig/caBundle")).expect("base64");
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime");
+    runtime.block_on(reviews(&address, &authority));
+    ExitCode::SUCCESS
+}
+
+fn fleet(lab: &Lab, controller: &Process) {
+    let proc = |file: &str| fs::read_to_string(format!("/proc/{}/{file}", controller.id())).expect("Linux");
+    let cpu = || {
+        Duration::from_nanos(proc("schedstat").split(' ').next().and_then(|time| time.parse().ok()).expect("a time"))
+    };
+    let whole_fleet = |what: &str, change: &dyn Fn() -> Value| {
+        let (began, cpu_before) = (Instant::now(), cpu());
+        change();
+        wait_until(what, || controller.log().contains(&format!("{what} {POOLS} workloads")));
+        println!("{what} {POOLS} workloads: {:.2?}, CPU {:.0?}", began.elapsed(), cpu() - cpu_before);
+    };
+    whole_fleet("created", &|| lab.create(APPS_PATH, &app(1, &[])));
+    whole_fleet("updated", &|| lab.patch(&format!("{APPS_PATH}/till"), &app(2, &[])));
+
+    let new_pool = |number| {
+        let (pool, app) = (pool(&pool_name(number)), app(2, &[]));
+        let preview = poolwright_engine::preview(&[&pool, &app], &Default::default(), |_| true);
+        let child =
+            format!("/apis/apps/v1/namespaces/default/deployments/{}", text(&preview.children[0].1, "/metadata/name"));
+        let began = Instant::now();
+        lab.create(POOLS_PATH, &pool);
+        (0..10_000).find_map(|_| lab.find(&child)).expect("the new pool's workload");
+        began.elapsed()
+    };
+    println!(
+        "a new pool has its workload: median {:.1?}",
+        percentiles((POOLS..POOLS + NEW_POOLS).map(new_pool).collect())[0]
+    );
+    let status = proc("status");
+    println!("peak memory: {}", status.lines().find_map(|line| line.strip_prefix("VmHWM:")).expect("Linux").trim());
+}
+
+/// Sends reviews one after another on a kept TLS connection, as an API server does.
+async fn reviews(address: &str, authority: &[u8]) {
+    let mut config = kube::Config::new(format!("https://{address}").parse().expect("a URL"));
+    config.root_cert = Some(CertificateDer::pem_slice_iter(authority).flatten().map(|found| found.to_vec()).collect());
+    let client = kube::Client::try_from(config).expect("a client");
+    let mut pod = pod(1);
+    pod["kind"] = "Pod".into();
+    let review = json!({"request": {"uid": "1", "operation": "CREATE", "object": pod}}).to_string();
+    let mut times = Vec::new();
+    for _ in 0..REVIEWS {
+        let request =
+            http::Request::post("/admit").header("content-type", "application/json").body(review.clone().into_bytes());
+        let began = Instant::now();
+        let answer = client.request_text(request.expect("a request")).await.expect("an answer");
+        times.push(began.elapsed());
+        assert!(answer.contains("JSONPatch"));
+    }
+    let [median, p99] = percentiles(times);
+    println!("the webhook answers: median {median:.0?}, p99 {p99:.0?}");
+}
+
+/// The median and the 99th percentile.
+fn percentiles(mut times: Vec<Duration>) -> [Duration; 2] {
+    times.sort();
+    [50, 99].map(|percent| times[times.len() * percent / 100])
+}

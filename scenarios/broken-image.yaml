@@ -21,9 +21,10 @@ steps:
     each:
     - {ready: 2, minAvailable: 2, podsCreated: 1, podsDeleted: 0}
 
-- name: Waiting longer changes nothing
+- name: After ten minutes Kubernetes gives up on the rollouts
   expect:
     settled: true
+    phase: Degraded
     each:
     - {ready: 2, podsCreated: 0, reason: never turns ready}
 

@@ -122,7 +122,7 @@ impl Owner {
     }
 }
 
-/// A condition of a pod or node.
+/// A condition of a built-in kind.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Observation {

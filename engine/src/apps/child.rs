@@ -1,14 +1,14 @@
 //! The digest that is kept of each child, and the record that each child keeps of its render.
 
 use poolwright_k8s::{Name, differences};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use crate::{
     Json, Kind, ObjectRef, keys,
     model::NodeMarks,
     names,
-    object::{Key, Metadata, Object},
+    object::{Key, Metadata, Object, Observation},
     render::Render,
     tree,
     world::{Home, WorkloadSpec},
@@ -60,6 +60,12 @@ struct Counts {
     replicas: u32,
     ready_replicas: u32,
     updated_replicas: u32,
+    #[serde(rename = "conditions", deserialize_with = "is_past_deadline")]
+    is_past_deadline: bool,
+}
+
+fn is_past_deadline<'de, D: Deserializer<'de>>(conditions: D) -> Result<bool, D::Error> {
+    Ok(Vec::<Observation>::deserialize(conditions)?.iter().any(|seen| seen.reason == "ProgressDeadlineExceeded"))
 }
 
 impl Record {
@@ -163,6 +169,10 @@ impl Child {
 
     pub fn is_updated(&self) -> bool {
         self.has_caught_up() && self.counts.updated_replicas >= self.replicas.saturating_sub(self.partition)
+    }
+
+    pub fn is_stalled(&self) -> bool {
+        self.counts.is_past_deadline && self.counts.observed_generation >= self.generation
     }
 
     fn has_caught_up(&self) -> bool {

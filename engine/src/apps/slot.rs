@@ -61,6 +61,7 @@ pub enum Restamp {
 pub enum Stage {
     Create,
     Update,
+    Run,
     Delete,
 }
 
@@ -108,6 +109,12 @@ impl Slot {
         if let Some(child) = primary.filter(|_| self.repairs.are_slowed()) {
             let editor = child.last_editor.as_deref().unwrap_or("something else");
             return Some((stage, format!("{editor} keeps changing {}, so repairs are slowed", child.target.name)));
+        }
+        if let Some(child) = primary.filter(|child| child.is_stalled() && self.is_met_by(child, true)) {
+            return Some((
+                Stage::Run,
+                format!("the rollout of {} has passed its progress deadline", child.target.name),
+            ));
         }
         let is_spare = |child: &&Child| match primary {
             Some(primary) => child.target != primary.target,

@@ -154,7 +154,10 @@ impl App {
         let ready = match counts.wanted {
             0 => Condition::new("AppReady", Truth::False, "NoWorkloadFound", ""),
             wanted if wanted == counts.done => Condition::new("AppReady", Truth::True, "AllWorkloadsReady", ""),
-            _ => Condition::new("AppReady", Truth::False, "NotAllWorkloadsReady", ""),
+            _ => {
+                let stalled = self.problems_at(parent, Stage::Run).unwrap_or_default();
+                Condition::new("AppReady", Truth::False, "NotAllWorkloadsReady", stalled)
+            }
         };
         vec![
             (self.pools_found(), Some("NoFindPools")),

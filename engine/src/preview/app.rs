@@ -10,6 +10,7 @@ use crate::{
     Kind,
     apps::sample,
     formats::{Operation, Policy, YurtAppSetSpec, template_path, tweak_path},
+    keys,
     model::{Recipe, TargetIndex},
     names,
     object::Key,
@@ -108,6 +109,8 @@ impl<'a> Examiner<'a> {
             return Some(render);
         }
         let mut problems = render.problems();
+        // That would be the parent's name, which has been reported as such.
+        problems.retain(|problem| problem.path != FieldPath::of("metadata.labels").key(keys::REF_YURTAPPSET));
         let pin = &render.pod_template()["spec"]["nodeSelector"][self.recipe.marks.pool_label.as_str()];
         if pin.as_str().is_some_and(|pin| pin != names::label_value(pool)) {
             let path = FieldPath::of("spec.template.spec.nodeSelector").key(&self.recipe.marks.pool_label);

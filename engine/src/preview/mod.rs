@@ -5,7 +5,7 @@ mod burst;
 
 use std::collections::BTreeMap;
 
-use poolwright_k8s::{FieldPath, Labels, Name, Problem, Selector, nearest, validate_metadata};
+use poolwright_k8s::{FieldPath, Labels, Name, Problem, Selector, names::is_dns_subdomain, nearest, validate_metadata};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -130,13 +130,15 @@ impl<'a> Review<'a> {
     fn read_pools(&mut self) {
         self.read_all::<NodePoolSpec>(Kind::NodePool);
         for (key, _, manifest) in self.of_kind(Kind::NodePool) {
-            self.pools.insert(&key.name, labels_of(manifest), manifest["spec"]["type"].as_str());
+            if is_dns_subdomain(&key.name) {
+                self.pools.insert(&key.name, labels_of(manifest), manifest["spec"]["type"].as_str());
+            }
             self.has_pools = true;
         }
     }
 
     fn assume_pools(&mut self, apps: &[Valid<YurtAppSetSpec>]) {
-        for pool in apps.iter().flat_map(|app| &app.spec.pools) {
+        for pool in apps.iter().flat_map(|app| &app.spec.pools).filter(|pool| is_dns_subdomain(pool)) {
             if self.pools.insert(pool, Labels::new(), None) {
                 self.preview.assumed_pools.push(pool.clone());
             }
@@ -179,10 +181,10 @@ impl<'a> Review<'a> {
                 .fix("add `pools`, or `nodepoolSelector: {}` for all");
             self.report(position, [problem]);
         }
-        if !self.has_pools {
-            return;
-        }
         for (index, pool) in named.iter().enumerate().filter(|(_, pool)| self.pools.get(pool).is_none()) {
+            if !self.has_pools && is_dns_subdomain(pool) {
+                continue;
+            }
             let mut problem =
                 Problem::warning(path.key("pools").index(index), format!("the input has no NodePool `{pool}`"));
             self.suggestions += 1;
@@ -191,7 +193,7 @@ impl<'a> Review<'a> {
             }
             self.preview.problems.push((position, problem));
         }
-        if let Some(selector) = selector.filter(|selector| self.pools.select(selector).is_empty()) {
+        if let Some(selector) = selector.filter(|selector| self.has_pools && self.pools.select(selector).is_empty()) {
             let problem = Problem::warning(path.key("nodepoolSelector"), "selects no NodePool in the input");
             let fix = near_label(selector, self.pools.iter().map(|(_, labels)| labels));
             self.report(

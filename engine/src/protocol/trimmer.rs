@@ -101,7 +101,7 @@ impl Trimmer {
         let mut trimmed = Trimmed::default();
         trimmed.put("metadata", &if status_only { metadata.identity() } else { metadata.relevant(is_child) });
         match self.kind {
-            _ if is_workload => trimmed.put("status", &pick(&status, &COUNTS)),
+            _ if is_workload => trimmed.put("status", &with_condition(&status, &COUNTS, "Progressing")?),
             _ if has_own_status => trimmed.put("status", &status),
             Kind::Node => trimmed.put("status", &with_condition(&status, &[], "Ready")?),
             Kind::Pod => {

@@ -6,7 +6,10 @@ use poolwright_engine::Kind;
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 use serde_json::{Value, json};
 
-use crate::rig::{Fault, Rig, object};
+use crate::{
+    deletion::{approve, token},
+    rig::{Fault, Rig, object},
+};
 
 const WATCHED: [Kind; 4] = [Kind::NodePool, Kind::YurtAppSet, Kind::ControllerRevision, Kind::Deployment];
 
@@ -80,6 +83,13 @@ fn faults_end_in_the_same_workloads_as_a_clean_run_and_in_silence() {
         rig.saboteur = Box::new(|_| None);
         rig.muted.clear();
         rig.run_for(Duration::from_secs(1800));
+
+        // Some runs remove enough pools to spend the deletion budget.
+        if rig.condition("AppDeleted")["reason"] == "DeletionsWithheld" {
+            let token = token(&rig);
+            approve(&mut rig, &token);
+            rig.settle();
+        }
 
         let mut clean = Rig::new();
         for (target, input) in

@@ -11,11 +11,11 @@ fn remove_pools(rig: &mut Rig, numbers: std::ops::Range<usize>) {
     numbers.for_each(|number| rig.delete(Kind::NodePool, &format!("p{number}")));
 }
 
-fn approve(rig: &mut Rig, token: &str) {
+pub fn approve(rig: &mut Rig, token: &str) {
     rig.edit(Kind::YurtAppSet, "web", json!({"metadata": {"annotations": {keys::APPROVE_DELETIONS: token}}}));
 }
 
-fn token(rig: &Rig) -> String {
+pub fn token(rig: &Rig) -> String {
     rig.message("AppDeleted").rsplit_once('=').unwrap().1.to_owned()
 }
 

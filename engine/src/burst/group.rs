@@ -47,7 +47,8 @@ pub struct Seat {
     pub rules: Rules,
     pub lineage: Lineage,
     pub side: Option<Side>,
-    pub is_surplus: bool,
+    /// Given for a local pod where the priorities are equal, and there is a cap to be above.
+    pub is_surplus: Option<bool>,
     /// The pod's place in the line, if it is waiting for a verdict.
     pub in_line: Option<(Ticket, Plea)>,
 }
@@ -59,7 +60,9 @@ pub type Ticket = (Name, Name);
 pub struct Group {
     pub ledger: Ledger,
     pub members: BTreeSet<Name>,
-    pub surplus: u32,
+    /// The members whose seats say that they are surplus, and those whose seats say that they are not.
+    pub surplus: BTreeSet<Name>,
+    pub within_cap: BTreeSet<Name>,
     /// When the last local pod that is terminating will have left its node.
     pub clear_at: Time,
     /// Pods that have yet to be judged.
@@ -78,9 +81,12 @@ struct Parked {
 
 impl Group {
     /// Counts a pod in, or with a step of -1 out.
-    pub fn count(&mut self, seat: &Seat, step: i32) {
+    pub fn count(&mut self, pod: &Name, seat: &Seat, step: i32) {
         self.ledger.add(&seat.lineage, seat.side, step);
-        self.surplus = self.surplus.saturating_add_signed(step * i32::from(seat.is_surplus));
+        if let Some(is_surplus) = seat.is_surplus {
+            let rank = if is_surplus { &mut self.surplus } else { &mut self.within_cap };
+            _ = if step > 0 { rank.insert(pod.clone()) } else { rank.remove(pod) };
+        }
         self.touch(&seat.lineage.workload);
         let Some((ticket, plea)) = &seat.in_line else { return };
         if step > 0 {

@@ -73,13 +73,14 @@ impl Burst {
     pub fn listed(&mut self, world: &mut World, agenda: &mut Agenda, namespace: Option<&Name>) {
         self.watch_if_needed(world, agenda);
         agenda.add(Topic::Registration);
-        let is_covered = |found: &Name| namespace.is_none_or(|namespace| namespace == found);
-        let keys = self.pods.keys().filter(|key| is_covered(&key.namespace)).cloned().collect();
+        let keys = match namespace {
+            Some(namespace) => in_namespace(&self.pods, namespace).map(|(key, _)| key.clone()).collect(),
+            None => self.pods.keys().cloned().collect(),
+        };
         self.reseat_all(world, agenda, keys);
-        self.groups
-            .keys()
-            .filter(|key| is_covered(key.namespace()))
-            .for_each(|key| agenda.add(Topic::Group(key.clone())));
+        let is_covered = |found: &Name| namespace.is_none_or(|namespace| namespace == found);
+        let groups = self.groups.keys().filter(|key| is_covered(key.namespace()));
+        groups.for_each(|key| agenda.add(Topic::Group(key.clone())));
         self.profiles.touch_all(agenda);
     }
 

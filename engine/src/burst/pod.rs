@@ -212,8 +212,10 @@ impl Lineage {
 
 impl Pod {
     pub fn new(now: Time, facts: Facts) -> Self {
+        // A pod that says why it waits has had its grace from an earlier engine.
+        let since = if facts.notes.reason.is_some() { Time::default() } else { now };
         Self {
-            unschedulable_since: facts.is_unschedulable.then_some(now),
+            unschedulable_since: facts.is_unschedulable.then_some(since),
             facts,
             first_seen: now,
             release: None,

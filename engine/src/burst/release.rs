@@ -66,14 +66,12 @@ impl Burst {
     /// Where the priorities are equal, marks as many local pods as are above the cap, to be the first to go.
     fn rank_surplus(&mut self, world: &World, agenda: &mut Agenda, key: &GroupKey) -> Option<()> {
         let group = self.groups.get(key)?;
-        let members = group.members.iter().map(|name| Key::new(key.namespace(), name));
-        let mut seats = members.filter_map(|key| Some((self.pods.get(&key)?.seat.as_ref()?, key))).peekable();
-        let rules =
-            seats.peek().map(|(seat, _)| seat.rules).filter(|rules| rules.local_priority == rules.cci_priority)?;
-        let wanted = group.ledger.surplus(&rules);
-        let is_surplus = wanted > group.surplus;
-        let to_flip = seats.filter(|(seat, _)| seat.side == Some(Side::Local) && seat.is_surplus != is_surplus);
-        let to_flip: Vec<Key> = to_flip.take(wanted.abs_diff(group.surplus) as usize).map(|(_, key)| key).collect();
+        let pod_key = |name| Key::new(key.namespace(), name);
+        let rules = self.pods.get(&pod_key(group.members.first()?))?.seat.as_ref()?.rules;
+        let (wanted, marked) = (group.ledger.surplus(&rules) as usize, group.surplus.len());
+        let is_surplus = wanted > marked;
+        let candidates = if is_surplus { &group.within_cap } else { &group.surplus };
+        let to_flip: Vec<Key> = candidates.iter().take(wanted.abs_diff(marked)).map(pod_key).collect();
         for key in &to_flip {
             self.pods.get_mut(key)?.is_surplus = Some(is_surplus);
             self.reseat(world, agenda, key);
@@ -136,20 +134,23 @@ fn notes(pod: &Pod) -> Notes {
     let has = &pod.facts.notes;
     let seat = pod.seat.as_ref().filter(|seat| seat.rules.need_gate());
     let side = pod.release.as_ref().map(|release| release.side).or(seat.and_then(|seat| seat.side));
-    let reason = match (&pod.release, side) {
+    let reason = match (&pod.release, side.or(has.side)) {
         (Some(release), _) => release.reason.clone(),
         (None, Some(Side::Local)) => {
-            pod.waiting_reason.clone().or(has.reason.clone().filter(|_| pod.facts.is_unschedulable))
+            let may_still_wait = pod.facts.is_unschedulable && seat.is_some();
+            pod.waiting_reason.clone().or(has.reason.clone().filter(|_| may_still_wait))
         }
-        (None, Some(Side::Cci)) if has.side != Some(Side::Cci) && has.side != Some(Side::Either) => {
+        (None, Some(Side::Cci)) if has.side == Some(Side::Local) => {
             Some("the scheduler put it there, since it tolerates the virtual node's taint".into())
         }
         (None, _) => pod.waiting_reason.clone().or(has.reason.clone()),
     };
     match seat.zip(side) {
-        Some((seat, side)) => {
-            Notes { side: Some(side), cost: Some(deletion_cost(&seat.rules, side, seat.is_surplus)), reason }
-        }
+        Some((seat, side)) => Notes {
+            side: Some(side),
+            cost: Some(deletion_cost(&seat.rules, side, seat.is_surplus == Some(true))),
+            reason,
+        },
         None => Notes { reason, ..has.clone() },
     }
 }

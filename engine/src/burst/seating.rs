@@ -9,7 +9,7 @@ use super::{
     Burst, GroupKey,
     group::{Group, Seat},
     ledger::Plea,
-    pod::{Pod, Side},
+    pod::{Pod, Release, Side},
     profiles::Profiles,
     release,
 };
@@ -73,7 +73,7 @@ impl Burst {
             }
             Governor::Nobody => {
                 if is_waiting && is_free {
-                    pod.release = Some(super::pod::Release { side: Side::Local, reason: None });
+                    pod.release = Some(Release { side: Side::Local, reason: None });
                 }
                 None
             }
@@ -130,13 +130,14 @@ fn by_profile(profiles: &Profiles, key: &Key, pod: &Pod) -> Governor {
 /// `is_overflow` is given for a pod that is to stand in line.
 fn seat(pod: &Pod, key: &Key, group: GroupKey, rules: Rules, side: Option<Side>, is_overflow: Option<bool>) -> Seat {
     let facts = &pod.facts;
-    let may_be_surplus = side == Some(Side::Local) && rules.local_priority == rules.cci_priority;
+    let may_be_surplus =
+        side == Some(Side::Local) && rules.local_cap.is_some() && rules.local_priority == rules.cci_priority;
     let was_surplus = || facts.notes.cost == Some(release::deletion_cost(&rules, Side::Local, true));
     let in_line = is_overflow.map(|is_overflow| {
         let plea = Plea { lineage: facts.lineage.clone(), is_overflow, obstacle: facts.obstacle.clone() };
         ((facts.created.clone(), key.name.clone()), plea)
     });
-    let is_surplus = may_be_surplus && pod.is_surplus.unwrap_or_else(was_surplus);
+    let is_surplus = may_be_surplus.then(|| pod.is_surplus.unwrap_or_else(was_surplus));
     Seat { group, rules, lineage: facts.lineage.clone(), side, is_surplus, in_line }
 }
 
@@ -152,7 +153,7 @@ pub fn exchange(
     for (seat, step) in [(old, -1), (new, 1)] {
         let Some(seat) = seat else { continue };
         let group = groups.entry(seat.group.clone()).or_default();
-        group.count(seat, step);
+        group.count(pod, seat, step);
         match step {
             -1 if stays => continue,
             -1 => _ = group.members.remove(pod),

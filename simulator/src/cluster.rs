@@ -7,6 +7,7 @@ use rand::{SeedableRng, rngs::ChaCha8Rng};
 use crate::{
     Options,
     api::{Key, Store, Webhooks},
+    checker::Checker,
     clock::{Clock, Timer},
     invent::Inventor,
     notes::Notes,
@@ -30,6 +31,7 @@ pub struct Cluster {
     pub workloads: Workloads,
     pub inventor: Inventor,
     pub notes: Notes,
+    pub checker: Checker,
     /// The invariants broken in this step.
     pub violations: Vec<String>,
 }
@@ -57,6 +59,7 @@ impl Cluster {
             workloads: Workloads::default(),
             inventor: Inventor::default(),
             notes: Notes::default(),
+            checker: Checker::default(),
             violations: Vec::new(),
         }
     }
@@ -70,6 +73,7 @@ impl Cluster {
         let change = PodChange { id, before: before.as_deref(), after: after.as_deref() };
         self.scheduler.pod_changed(change, &mut self.nodes);
         self.workloads.pod_changed(change);
+        self.check_bursting(change);
         self.tell_kubelet(change);
     }
 

@@ -47,7 +47,9 @@ impl Driver {
             }
             Action::Unwatch(id) => self.feeds.unwatch(*id),
             Action::Request(request) => {
-                self.events.push(Event::Replied { request: request.id, reply: reply(request, cluster) })
+                cluster.checker.engine_is_writing = true;
+                self.events.push(Event::Replied { request: request.id, reply: reply(request, cluster) });
+                cluster.checker.engine_is_writing = false;
             }
             Action::Log(..) => {}
         }

@@ -1,6 +1,7 @@
 //! An in-memory Kubernetes cluster on a virtual clock.
 
 mod api;
+mod checker;
 mod clock;
 mod cluster;
 mod driver;

@@ -182,6 +182,7 @@ impl Cluster {
         }
         self.store.put(key, object);
         self.notes.check_object(key, &value);
+        self.checker.object_changed(key, &value);
         self.inventor.observe(key, &value, &self.options.settings);
         match key.kind.as_str() {
             "Node" => self.put_node(key, &value),
@@ -207,6 +208,7 @@ impl Cluster {
     }
 
     fn removed(&mut self, key: &Key) {
+        self.checker.object_changed(key, &Value::Null);
         match key.kind.as_str() {
             "Pod" => {
                 if let Some((id, _)) = self.pods.find(&key.namespace, &key.name) {

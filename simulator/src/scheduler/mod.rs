@@ -15,7 +15,7 @@ use std::{collections::BTreeSet, rc::Rc};
 use census::Census;
 use filter::{Filter, Rejection};
 pub use needs::Needs;
-pub use nodes::{Node, NodeId, Nodes};
+pub use nodes::{Node, NodeId, Nodes, no_schedule};
 use queue::{Hope, Queue, Trigger};
 use rand::seq::IndexedRandom;
 use score::Scorer;

@@ -36,6 +36,10 @@ impl Retry {
         if self.delay < NOTICEABLE_DELAY { self.next_delay() } else { self.failed(cause) }
     }
 
+    pub fn is_failing(&self) -> bool {
+        self.delay > FIRST_DELAY
+    }
+
     pub fn succeeded(&mut self) {
         self.delay = FIRST_DELAY;
         if self.reported.take().is_some() {

@@ -1,6 +1,11 @@
 //! Lists in pages, then watches from the listed version. Objects stay JSON text throughout.
 
-use std::{collections::VecDeque, future, pin::Pin, time::Duration};
+use std::{
+    collections::VecDeque,
+    future,
+    pin::{Pin, pin},
+    time::Duration,
+};
 
 use futures::{AsyncBufRead, AsyncBufReadExt, Stream, StreamExt, stream};
 use kube::core::Status;
@@ -131,9 +136,7 @@ impl Watcher {
                 self.state = State::Watching(Watch::open(&self.api, &self.query, version).await?)
             }
             State::Watching(watch) => {
-                let more = watch.read(&mut self.ready).await?;
-                self.retry.succeeded();
-                if !more {
+                if !confirm(&mut self.retry, watch.read(&mut self.ready)).await? {
                     self.state = State::Listed { version: watch.version() };
                 }
             }
@@ -169,6 +172,20 @@ impl Watcher {
             Some(Failure::EXPIRED | Failure::TOO_MANY_REQUESTS) => self.retry.failed_routinely(failure),
             _ => self.retry.failed(failure),
         }
+    }
+}
+
+/// A watch works once it says something, or has stayed open a while: a quiet one may say nothing for a minute.
+async fn confirm(retry: &mut Retry, read: impl Future<Output = Result<bool, Failure>>) -> Result<bool, Failure> {
+    let mut read = pin!(read);
+    if !retry.is_failing() {
+        return read.await;
+    }
+    let soon = timeout(SHORTEST_WATCH, &mut read).await.ok().transpose()?;
+    retry.succeeded();
+    match soon {
+        Some(more) => Ok(more),
+        None => read.await,
     }
 }
 

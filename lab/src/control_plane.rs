@@ -19,6 +19,8 @@ use crate::{
 
 /// The namespace of the controller's service account and context.
 pub const CONTROLLER_NAMESPACE: &str = "poolwright";
+/// The controller's user, for role bindings.
+pub const CONTROLLER_USER: &str = "system:serviceaccount:poolwright:poolwright";
 pub const AUDIT_LOG: &str = "audit.log";
 const ADMIN_KUBECONFIG: &str = "admin.kubeconfig";
 const CONTROLLER_KUBECONFIG: &str = "controller.kubeconfig";
@@ -103,17 +105,17 @@ impl ControlPlane {
         self.write("accounts.pub", &accounts.public_key_pem());
 
         // The controller is no master, so authorisation and fair queueing apply to it as in production.
-        let controller = format!("system:serviceaccount:{CONTROLLER_NAMESPACE}:poolwright");
         let admin_token = self.write_kubeconfig(ADMIN_KUBECONFIG, port, "default");
         let controller_token = self.write_kubeconfig(CONTROLLER_KUBECONFIG, port, CONTROLLER_NAMESPACE);
-        let tokens =
-            format!("{admin_token},admin,1,system:masters\n{controller_token},{controller},2,system:serviceaccounts\n");
+        let tokens = format!(
+            "{admin_token},admin,1,system:masters\n{controller_token},{CONTROLLER_USER},2,system:serviceaccounts\n"
+        );
         self.write("tokens.csv", &tokens);
         let audit = json!({
             "apiVersion": "audit.k8s.io/v1",
             "kind": "Policy",
             "omitStages": ["RequestReceived"],
-            "rules": [{"level": "Metadata", "users": [controller]}],
+            "rules": [{"level": "Metadata", "users": [CONTROLLER_USER]}],
         });
         self.write("audit.json", &audit.to_string());
 

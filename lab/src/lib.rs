@@ -24,7 +24,7 @@ use std::{
 
 pub use api::{Refusal, has_condition, text};
 pub use audit::Request;
-pub use control_plane::CONTROLLER_NAMESPACE;
+pub use control_plane::{CONTROLLER_NAMESPACE, CONTROLLER_USER};
 pub use kubectl::documents;
 pub use nodes::Node;
 pub use pods::Figures;

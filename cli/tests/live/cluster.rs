@@ -10,7 +10,10 @@ use std::{
 };
 
 use poolwright_engine::keys;
-use poolwright_lab::{Figures, Lab, Node, Process, documents, has_condition, text, wait_until, wait_until_equal};
+use poolwright_lab::{
+    CONTROLLER_NAMESPACE, CONTROLLER_USER, Figures, Lab, Node, Process, documents, has_condition, text, wait_until,
+    wait_until_equal,
+};
 use serde_json::{Value, json};
 
 use crate::manifests;
@@ -85,7 +88,16 @@ impl Cluster {
         let manual = include_str!("../../../docs/running.md");
         lab.apply(manual.split("```").find_map(|block| block.strip_prefix("yaml")).expect("the rights"));
         lab.install_crds(crds);
-        Self { lab, runs: Cell::new(0) }
+        let cluster = Self { lab, runs: Cell::new(0) };
+        wait_until("the rights", || cluster.may_list("coordination.k8s.io", "leases") && cluster.may_list("", "nodes"));
+        cluster
+    }
+
+    /// Whether the controller has that right yet. The API server reads roles from a cache.
+    pub fn may_list(&self, group: &str, resource: &str) -> bool {
+        let access = json!({"verb": "list", "group": group, "resource": resource, "namespace": CONTROLLER_NAMESPACE});
+        let review = json!({"spec": {"user": CONTROLLER_USER, "resourceAttributes": access}});
+        self.create("/apis/authorization.k8s.io/v1/subjectaccessreviews", &review)["status"]["allowed"] == true
     }
 
     /// Starts `poolwright run`. Its home is the lab's folder.

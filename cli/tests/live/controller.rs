@@ -58,6 +58,7 @@ fn a_forbidden_listing_deletes_nothing_and_is_reported_once() {
     let rules = cluster.get(role)["rules"].take();
     let without_pools: Value = serde_json::from_str(&rules.to_string().replace("nodepools", "nothing")).unwrap();
     cluster.patch(role, &json!({"rules": without_pools}));
+    wait_until("the right to go", || !cluster.may_list("apps.openyurt.io", "nodepools"));
     let writes = cluster.writes();
     let controller = cluster.run(&[]);
     // With doubling waits, the seventh refusal comes after deletions would have gone ahead.

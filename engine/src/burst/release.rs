@@ -157,10 +157,10 @@ fn notes(pod: &Pod) -> Notes {
 
 /// A ReplicaSet removes the lowest first. With equal priorities, that is local pods above the cap, then those on CCI.
 pub fn deletion_cost(rules: &Rules, side: Side, is_surplus: bool) -> i32 {
-    let is_tie = rules.local_priority == rules.cci_priority;
-    let priority = match side {
-        Side::Cci => rules.cci_priority.saturating_add(is_tie.into()),
-        Side::Local | Side::Either => rules.local_priority.saturating_add(2 * i32::from(is_surplus)),
+    let (priority, rank) = match side {
+        Side::Cci => (rules.cci_priority, 1),
+        Side::Local | Side::Either => (rules.local_priority, if is_surplus { 2 } else { 0 }),
     };
-    priority.saturating_neg()
+    let cost = priority.saturating_neg();
+    if rules.local_priority == rules.cci_priority { cost.max(i32::MIN + 2) - rank } else { cost }
 }

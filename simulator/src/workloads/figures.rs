@@ -123,7 +123,9 @@ impl Cluster {
         let stated = pod.annotations.get(keys::REASON).map(ToString::to_string);
         let Some(binding) = pod.binding else {
             return match (&pod.unschedulable, pod.spec.gates.first()) {
-                (Some((_, verdict)), _) => Some(verdict.to_string()),
+                (Some((_, verdict)), _) => {
+                    Some(stated.map_or_else(|| verdict.to_string(), |stated| format!("{stated}: {verdict}")))
+                }
                 (None, Some(gate)) => stated.or_else(|| Some(format!("held by the scheduling gate {gate}"))),
                 (None, None) => Some(format!("waiting for {}", pod.spec.scheduler)),
             };

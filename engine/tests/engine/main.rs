@@ -1,11 +1,14 @@
-//! The engine's behaviour for applications, against a store whose replies and events each test controls.
+//! The engine's behaviour, against a store whose replies and events each test controls.
 #![expect(clippy::unwrap_used, reason = "a panic fails the test")]
 
+mod admission;
+mod burst_warnings;
 mod chaos;
 mod deletion;
 mod failures;
 mod ownership;
 mod preview;
+mod releases;
 mod repair;
 mod revisions;
 mod rig;

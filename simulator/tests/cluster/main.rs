@@ -1,6 +1,7 @@
 //! The simulated cluster, used through its public interface.
 
 mod api;
+mod bursting;
 mod deployments;
 mod engine;
 mod invention;

@@ -25,7 +25,9 @@ pub fn step(sim: &mut Simulation, manifests: &[Value]) -> Step {
         assert_eq!(sim.apply(manifest), Ok(()));
     }
     assert!(sim.settle());
-    sim.end_step()
+    let step = sim.end_step();
+    assert_eq!(step.violations, [""; 0]);
+    step
 }
 
 /// The same, for the workload that comes last in `manifests`.

@@ -63,7 +63,9 @@ pub struct Group {
     /// The members whose seats say that they are surplus, and those whose seats say that they are not.
     pub surplus: BTreeSet<Name>,
     pub within_cap: BTreeSet<Name>,
-    /// When the last local pod that is terminating will have left its node.
+    /// The local pods that are terminating.
+    pub leaving: BTreeSet<Name>,
+    /// When the last of them left its node, or will have at the latest.
     pub clear_at: Time,
     /// Pods that have yet to be judged.
     line: BTreeMap<Ticket, Plea>,

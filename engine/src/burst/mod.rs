@@ -46,6 +46,8 @@ pub struct Burst {
     pub registration: Registration,
     pods: BTreeMap<Key, Pod>,
     groups: BTreeMap<GroupKey, Group>,
+    /// The group that each terminating local pod was in.
+    leaving: BTreeMap<Key, GroupKey>,
     /// Whether each takes pods. One that is deleted stays, since pods may still name it.
     virtual_nodes: BTreeMap<Name, bool>,
     /// Whether anything may have gated a pod. Until then, no pod or node is watched.
@@ -194,7 +196,7 @@ impl Burst {
         let key = object.key();
         let Some(facts) = Facts::read(object) else {
             self.note_termination(&key, object);
-            return self.pod_gone(agenda, &key);
+            return self.forget_pod(agenda, &key);
         };
         match self.pods.get_mut(&key) {
             Some(pod) => pod.update(agenda.now, facts),
@@ -210,10 +212,22 @@ impl Burst {
         let deadline: Timestamp = object.metadata.deletion_timestamp.as_ref()?.parse().ok()?;
         let group = self.groups.get_mut(&seat.group)?;
         group.clear_at = group.clear_at.max(Time(deadline.as_millisecond().try_into().ok()?));
+        group.leaving.insert(key.name.clone());
+        self.leaving.insert(key.clone(), seat.group.clone());
         Some(())
     }
 
     pub fn pod_gone(&mut self, agenda: &mut Agenda, key: &Key) {
+        if let Some(group) = self.leaving.remove(key).and_then(|group| self.groups.get_mut(&group))
+            && group.leaving.remove(&key.name)
+            && group.leaving.is_empty()
+        {
+            group.clear_at = group.clear_at.min(agenda.now);
+        }
+        self.forget_pod(agenda, key);
+    }
+
+    fn forget_pod(&mut self, agenda: &mut Agenda, key: &Key) {
         if let Some(pod) = self.pods.remove(key) {
             seating::exchange(&mut self.groups, agenda, &key.name, pod.seat.as_ref(), None);
             agenda.cancel_timer(&Topic::Pod(key.clone()));

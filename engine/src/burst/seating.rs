@@ -61,7 +61,8 @@ impl Burst {
                 let may_overflow =
                     side == Some(Side::Local) && pod.release.is_none() && rules.strategy != Strategy::Off;
                 let is_overflow = pod.unschedulable_since.filter(|_| may_overflow).is_some_and(|since| {
-                    let from = clear_at().clamp(since, since + LONGEST_WAIT_FOR_ROOM);
+                    // Pods may well leave before their deadline, so a wait for them is looked at again.
+                    let from = clear_at().min(agenda.now).clamp(since, since + LONGEST_WAIT_FOR_ROOM);
                     agenda.has_reached(from + OVERFLOW_GRACE, &topic())
                 });
                 is_waiting |= is_overflow;

@@ -47,6 +47,16 @@ fn the_grace_outlasts_pods_that_are_slow_to_stop() {
 }
 
 #[test]
+fn pods_that_stop_early_put_off_an_overflow_no_longer() {
+    let (mut sim, app) = (site(), web(4).cpu("25").pod(json!({"terminationGracePeriodSeconds": 300})));
+    run(&mut sim, &[capped(10), app.clone()]);
+    run(&mut sim, &[app.clone().replicas(3)]);
+    assert_eq!(sim.apply(&app.replicas(5)), Ok(()));
+    sim.run_for(Duration::from_secs(13));
+    assert_eq!(splits(&sim.end_step()), [(4, 1)]);
+}
+
+#[test]
 fn surge_pods_overflow_from_a_full_node() {
     let (mut sim, app) = (site_with(0, true), web(4).cpu("25").rolling(1, 0));
     run(&mut sim, &[capped(10), app.clone()]);

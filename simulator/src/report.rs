@@ -99,6 +99,9 @@ pub struct Workload {
     pub pods_per_node: BTreeMap<Name, u32>,
     /// Why pods are pending, not ready or on a virtual node, with the number of pods for each reason.
     pub reasons: BTreeMap<String, u32>,
+    /// Whether some of its pods had to be given a side.
+    #[serde(skip)]
+    pub may_burst: bool,
 }
 
 impl App {

@@ -62,7 +62,7 @@ pub fn of(heading: &str, workloads: &[&Changed]) -> Vec<String> {
 }
 
 fn bursts(workload: &Workload) -> bool {
-    workload.peak_cci > 0
+    workload.may_burst || workload.peak_cci > 0
 }
 
 fn rolls(workload: &Workload) -> bool {

@@ -115,6 +115,7 @@ impl Cluster {
             pods_deleted: deleted,
             pods_per_node,
             reasons,
+            may_burst: self.pods.of(&workload.pods).any(|(_, pod)| pod.labels.contains_key(keys::GATED_BY)),
         }
     }
 

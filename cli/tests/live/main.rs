@@ -6,5 +6,6 @@ mod cluster;
 mod controller;
 mod journal;
 mod manifests;
+mod parity;
 mod pool_caps;
 mod webhook;

@@ -60,6 +60,8 @@ struct History {
     caps: Vec<u32>,
     priorities: Priorities,
     local_surge: bool,
+    /// A merge patch for each profile's spec, with another strategy or the cap on the other side.
+    detour: Value,
     /// The size of each pod. It is nothing unless local nodes are to fill up.
     cpu: &'static str,
     log: Vec<String>,
@@ -88,6 +90,7 @@ impl History {
             priorities: [(); 2].map(|()| rng.random_range(0..3)),
             cpu: if may_fill_nodes && rng.random() { ["12", "2"][usize::from(in_pools)] } else { "0" },
             local_surge,
+            detour: json!({}),
             rng,
             log: Vec::new(),
         };
@@ -101,8 +104,8 @@ impl History {
     }
 
     fn apply(&mut self) {
-        self.log.push(format!("  caps {:?}, {:?}", self.caps, self.apps));
-        let profile = |index: usize| ranked(self.caps[index], self.priorities);
+        self.log.push(format!("  caps {:?} {}, {:?}", self.caps, self.detour, self.apps));
+        let profile = |index: usize| ranked(self.caps[index], self.priorities).spec(self.detour.clone());
         let sized = |app: &App| {
             let mut manifest = app.manifest();
             manifest["spec"]["template"]["spec"]["containers"][0]["resources"] = json!({"requests": {"cpu": self.cpu}});
@@ -115,11 +118,11 @@ impl History {
         manifests.iter().for_each(|manifest| assert_eq!(self.sim.apply(manifest), Ok(())));
     }
 
-    /// One thing happens, and a little time passes. Only a `wild` one changes a size, a cap or a node.
+    /// One thing happens, and a little time passes. Only a `wild` one changes a size, a rule or a node.
     fn disturb(&mut self, wild: bool) {
         let (index, fresh) = (self.rng.random_range(0..self.apps.len()), format!("v{}", self.log.len()));
         let (app, rng) = (&mut self.apps[index], &mut self.rng);
-        let event = rng.random_range(0..if wild { 11 } else { 6 });
+        let event = rng.random_range(0..if wild { 13 } else { 6 });
         match event {
             0 | 1 => app.images.push(fresh),
             // Kubernetes leaves a StatefulSet stuck on a broken pod even after a fix.
@@ -133,6 +136,8 @@ impl History {
             6 | 7 => app.replicas = rng.random_range(0..=16),
             8 => app.limits = app.limits.map(|_| (rng.random_range(0..=6), 1)),
             9 => self.caps.iter_mut().for_each(|cap| *cap = rng.random_range(0..=14)),
+            10 => self.detour["strategy"] = json!(["localPrefer", "auto", "enforce", "off"].choose(rng)),
+            11 => self.detour["location"] = json!({"local": {"maxNum": null}, "cci": {"maxNum": self.caps[0]}}),
             _ => cordon(&mut self.sim, rng.random()),
         }
         let pause = Duration::from_millis(rng.random_range(0..6000));
@@ -145,6 +150,7 @@ impl History {
     fn end(&mut self) -> Vec<Workload> {
         self.apps.iter_mut().filter(|app| app.image() == "bad").for_each(|app| app.images.push("v0".into()));
         cordon(&mut self.sim, false);
+        self.detour = json!({});
         self.apply();
         let mut workloads = step(&mut self.sim, &[]).workloads;
         workloads.sort_by(|a, b| a.name.cmp(&b.name));
@@ -200,7 +206,7 @@ fn rollouts_keep_the_caps_and_with_local_surge_the_split() {
 }
 
 #[test]
-fn nothing_sticks_or_breaks_a_cap_when_sizes_caps_and_nodes_change_too() {
+fn nothing_sticks_or_breaks_a_cap_when_sizes_rules_and_nodes_change_too() {
     for seed in seeds() {
         let mut history = History::begin(seed, true);
         (0..8).for_each(|_| history.disturb(true));

@@ -96,10 +96,8 @@ impl Burst {
         let mut metadata =
             json!({"name": target.name, "labels": {keys::INSTANCE: target.name}, "annotations": {keys::RENDER: hash}});
         let mut webhooks = items(&wanted["webhooks"]).to_vec();
-        let purpose = format!(
-            "send the pods of {} profiles, and labelled pods, to the webhook",
-            webhooks.len() - keys::BURST_TO_CCI.len()
-        );
+        let profiles = webhooks.len() - keys::BURST_TO_CCI.len();
+        let purpose = format!("send labelled pods to the webhook, and those of {profiles} profile(s)");
         let verb = match live {
             None => {
                 let (api_version, kind) = (target.kind.api_version(), target.kind.name());

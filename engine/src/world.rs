@@ -25,6 +25,12 @@ pub struct World {
     pub workloads: BTreeMap<ObjectRef, Workload>,
 }
 
+impl World {
+    pub fn home_of(&self, workload: &ObjectRef) -> Option<&Home> {
+        self.workloads.get(workload)?.home.as_ref()
+    }
+}
+
 #[derive(Clone, PartialEq)]
 pub struct Workload {
     pub replicas: u32,

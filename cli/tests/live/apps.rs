@@ -1,6 +1,6 @@
 //! A YurtAppSet through its life.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use poolwright_lab::{Lab, text, wait_until, wait_until_equal};
 use serde_json::{Value, json};
@@ -171,4 +171,33 @@ fn stateful_sets_roll_and_go_with_their_parent() {
     cluster.delete(&path);
     cluster.wait_for_children("statefulsets", &[]);
     wait_until("the revisions to go", || cluster.list("/apis/apps/v1/controllerrevisions").is_empty());
+}
+
+/// The API server refuses to patch a revision unless its data is exactly as the server would write it.
+#[test]
+fn revisions_can_be_renumbered_orphaned_and_taken_back() {
+    let Some(cluster) = Cluster::start() else { return };
+    cluster.add_pool("oslo", &shop());
+    let mut spec = manifests::workload_spec("till", 2);
+    spec["template"]["spec"]["containers"][0]["args"] = json!(["a <b && c >d", "blåbær\u{2028}\u{8}\u{7f}"]);
+    let app = manifests::app("till", "deploymentTemplate", spec);
+    let (path, _controller) = (format!("{APPS}/till"), cluster.run(&[]));
+    let revisions = |field: &str| {
+        let all = cluster.list("/apis/apps/v1/controllerrevisions");
+        BTreeSet::from_iter(all.iter().map(|revision| revision.pointer(field).unwrap_or(&Value::Null).to_string()))
+    };
+    cluster.create(APPS, &app);
+    for image in ["till:1", "till:2", "till:1"] {
+        cluster.patch(&path, &set_app_image("deploymentTemplate", image));
+        cluster.wait_for_children("deployments", &[("oslo", image, 2)]);
+    }
+    wait_until_equal("the numbers", || revisions("/revision"), BTreeSet::from(["2".into(), "3".into()]));
+    cluster.wait_for_rollouts();
+
+    cluster.begin_step();
+    cluster.delete(&format!("{path}?propagationPolicy=Orphan"));
+    wait_until("the parent to go", || cluster.find(&path).is_none());
+    let uid = cluster.create(APPS, &app)["metadata"]["uid"].to_string();
+    expect_step(&cluster, &path, &[("oslo", "till:1", 2)], &[]);
+    wait_until_equal("the owners", || revisions("/metadata/ownerReferences/0/uid"), BTreeSet::from([uid]));
 }

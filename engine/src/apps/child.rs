@@ -1,6 +1,8 @@
 //! The digest that is kept of each child, and the record that each child keeps of its render.
 
-use poolwright_k8s::{Name, differences};
+use std::fmt::Display;
+
+use poolwright_k8s::{Difference, FieldPath, Name, differences};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
@@ -13,6 +15,8 @@ use crate::{
     tree,
     world::{Home, WorkloadSpec},
 };
+
+const FINGERPRINT_LENGTH: usize = 8;
 
 /// What a child was rendered from, as its annotation has it. Clusters store this, so it only ever grows.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -51,6 +55,35 @@ pub enum Fit {
     Unchecked(Json),
     Exact,
     Differs { body: Json, fingerprints: Vec<Name> },
+}
+
+/// The parts of a child that can be put right apart from each other.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Part {
+    Replicas,
+    PodTemplate,
+    Rest,
+}
+
+impl Part {
+    const fn prefix(self) -> &'static str {
+        match self {
+            Part::Replicas => "replicas=",
+            Part::PodTemplate => "pod=",
+            Part::Rest => "",
+        }
+    }
+
+    fn fingerprint(self, what_is_there: impl Display) -> Name {
+        smol_str::format_smolstr!("{}{what_is_there}", self.prefix())
+    }
+
+    pub fn of(fingerprint: &str) -> Self {
+        [Part::Replicas, Part::PodTemplate]
+            .into_iter()
+            .find(|part| fingerprint.starts_with(part.prefix()))
+            .unwrap_or(Part::Rest)
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -113,9 +146,20 @@ impl Child {
 
     /// Compares the body with the render that it should cover, and keeps only the verdict if it does.
     pub fn check(&mut self, render: Render) {
-        let (Some(body), Some(live)) = (self.body().cloned(), self.live()) else { return };
-        let fingerprints = fingerprints(&without_replicas(render.workload), &live);
-        self.fit = if fingerprints.is_empty() { Fit::Exact } else { Fit::Differs { body, fingerprints } };
+        let fingerprints = self.fingerprints(render);
+        let body = self.body().filter(|_| !fingerprints.is_empty()).cloned();
+        self.fit = body.map_or(Fit::Exact, |body| Fit::Differs { body, fingerprints });
+    }
+
+    /// One for each place where the body does not cover `render`, standing for the place and what is there.
+    pub fn fingerprints(&self, render: Render) -> Vec<Name> {
+        let pod_template = FieldPath::of("spec.template");
+        let fingerprint = |Difference { path, live }| {
+            let part = if path.0.starts_with(&pod_template.0) { Part::PodTemplate } else { Part::Rest };
+            part.fingerprint(names::hash([path.to_string().as_str(), live.to_string().as_str()], FINGERPRINT_LENGTH))
+        };
+        let found = self.live().map(|live| differences(&without_replicas(render.workload), &live));
+        found.into_iter().flatten().map(fingerprint).collect()
     }
 
     fn body(&self) -> Option<&Json> {
@@ -135,10 +179,16 @@ impl Child {
 
     /// Whether a field that we render has been edited, or cannot be vouched for.
     pub fn has_drifted(&self) -> bool {
+        self.has_drifted_in(Part::PodTemplate) || self.has_drifted_in(Part::Rest)
+    }
+
+    pub fn has_drifted_in(&self, part: Part) -> bool {
         match &self.fit {
             Fit::Unchecked(_) => true,
             Fit::Exact => false,
-            Fit::Differs { fingerprints, .. } => !fingerprints.iter().all(|fingerprint| self.accepts(fingerprint)),
+            Fit::Differs { fingerprints, .. } => {
+                fingerprints.iter().any(|found| Part::of(found) == part && !self.accepts(found))
+            }
         }
     }
 
@@ -148,7 +198,7 @@ impl Child {
     }
 
     pub fn replicas_fingerprint(&self) -> Name {
-        format!("replicas={}", self.replicas).into()
+        Part::Replicas.fingerprint(self.replicas)
     }
 
     fn accepts(&self, fingerprint: &Name) -> bool {
@@ -157,10 +207,9 @@ impl Child {
 
     /// Whether it differs from a plain render in a way that is left alone.
     pub fn has_inherited_difference(&self) -> bool {
-        self.record.as_ref().is_some_and(|record| record.marks.is_some())
-            || (matches!(self.fit, Fit::Differs { .. }) && !self.has_drifted())
-            || self.record.as_ref().is_some_and(|record| !record.accepted.is_empty())
-                && self.accepts(&self.replicas_fingerprint())
+        let Some(record) = &self.record else { return false };
+        let differs = || matches!(self.fit, Fit::Differs { .. }) || self.accepts(&self.replicas_fingerprint());
+        record.marks.is_some() || (!record.accepted.is_empty() && differs())
     }
 
     pub fn is_ready(&self) -> bool {
@@ -184,10 +233,4 @@ impl Child {
 pub fn without_replicas(mut workload: Value) -> Value {
     tree::take(&mut workload, "/spec", "replicas");
     workload
-}
-
-/// One for each place where `live` does not cover `wanted`, standing for the place and what is there.
-pub fn fingerprints(wanted: &Value, live: &Value) -> Vec<Name> {
-    let found = differences(wanted, live).into_iter();
-    found.map(|found| names::hash([found.path.to_string().as_str(), found.live.to_string().as_str()], 8)).collect()
 }

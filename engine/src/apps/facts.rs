@@ -5,8 +5,9 @@ use poolwright_k8s::Name;
 use super::{
     App, Child, Confirmation, Parent,
     deletions::Deletions,
-    slot::{Counts, Restamp, Slot, Standing},
+    slot::{Restamp, Slot},
     status,
+    totals::Standing,
 };
 use crate::{
     Kind, ObjectRef,
@@ -45,7 +46,9 @@ impl App {
         if self.confirmation == Confirmation::Needed {
             self.wake(agenda);
         }
-        self.parent.iter_mut().for_each(|parent| parent.reporter.observe(agenda, object));
+        if let Some(parent) = &mut self.parent {
+            parent.reporter.observe(agenda, object);
+        }
     }
 
     /// Garbage collection takes the children, or leaves them for a later parent of the same name.
@@ -152,7 +155,7 @@ impl App {
     pub(super) fn recount(&mut self, world: &World, pool: &Name) -> bool {
         let Some(slot) = self.slots.get_mut(pool) else { return false };
         let standing = match &self.parent {
-            Some(parent) => standing(world, slot, parent.uid(), self.deletions.is_cleared(pool)),
+            Some(parent) => Standing::of(world, slot, parent.uid(), self.deletions.is_cleared(pool)),
             None => Standing::default(),
         };
         let has_moved = standing != slot.standing;
@@ -160,25 +163,4 @@ impl App {
         slot.standing = standing;
         has_moved
     }
-}
-
-fn standing(world: &World, slot: &Slot, parent: &Name, may_delete: bool) -> Standing {
-    let count = |holds: bool| i32::from(holds);
-    let primary = slot.primary(parent);
-    let met = primary.filter(|child| slot.is_wanted && slot.is_met_by(child, world.autoscalers.scale(&child.target)));
-    let problem = slot.problem(parent).map(|(stage, _)| stage);
-    let has_work = if slot.is_wanted { met.is_none() || slot.restamp.is_some() } else { may_delete };
-    let counts = Counts {
-        wanted: count(slot.is_wanted),
-        missing: count(slot.is_wanted && primary.is_none()),
-        met: count(met.is_some()),
-        done: count(met.is_some_and(|child| child.is_updated() && child.is_ready())),
-        busy: count(has_work && problem.is_none()),
-        children: slot.owned_by(parent).map(|_| 1).sum(),
-        ready: slot.owned_by(parent).map(|child| count(child.is_ready())).sum(),
-        updated: count(met.is_some_and(Child::is_updated)),
-        inherited: count(met.is_some_and(Child::has_inherited_difference)),
-    };
-    let revision = primary.and_then(|child| child.record.as_ref()).map(|record| record.revision.clone());
-    Standing { counts, problem, revision }
 }

@@ -7,10 +7,14 @@ mod assess;
 mod child;
 mod deletions;
 mod facts;
+mod goal;
+mod history;
+mod patch;
 mod plan;
 mod revisions;
 mod slot;
 mod status;
+mod totals;
 mod write;
 
 use std::collections::BTreeMap;
@@ -20,15 +24,9 @@ use poolwright_k8s::Name;
 use serde_json::{Value, json};
 pub use status::{AppReport, Phase, sample};
 
-use self::{
-    deletions::Deletions,
-    plan::Plan,
-    revisions::Revisions,
-    slot::{Slot, Totals},
-    status::News,
-};
+use self::{deletions::Deletions, plan::Plan, revisions::Revisions, slot::Slot, status::News, totals::Totals};
 use crate::{
-    Kind, Reply, RequestId,
+    Kind, Reply, RequestId, Verb,
     agenda::{Agenda, AppTask, Topic},
     model::Application,
     object::Key,
@@ -172,7 +170,7 @@ impl App {
             && self.confirmer.is_free(agenda, || topic.clone())
         {
             let target = parent.reporter.target.clone();
-            self.confirmer.sent(agenda.send(topic, target, crate::Verb::Get, "is it still there to adopt?".into()));
+            self.confirmer.sent(agenda.send(topic, target, Verb::Get, "is it still there to adopt?".into()));
             self.confirmation = Confirmation::Asked;
         }
     }

@@ -5,7 +5,7 @@ use std::{cell::OnceCell, collections::BTreeMap, sync::Arc};
 use poolwright_k8s::Name;
 use serde_json::json;
 
-use super::{Parent, child::Record, slot::Index};
+use super::{Parent, child::Record, totals::Index};
 use crate::{
     Json, Kind, Verb, keys,
     model::Recipe,
@@ -41,7 +41,7 @@ struct Stored {
 
 impl Revisions {
     pub fn set_current(&mut self, app: &Key, recipe: &Arc<Recipe>) {
-        let data = Json::of(recipe);
+        let data = Json::as_go_writes(&json!(recipe));
         let name: Name = format!("{}-{}", app.name, names::hash([data.as_str()], names::LONG_HASH)).into();
         if name != self.current {
             self.writer.forgive();

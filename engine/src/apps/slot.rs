@@ -1,13 +1,10 @@
-//! One application's place in one pool, and the totals over all of them.
+//! One application's place in one pool.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    time::Duration,
-};
+use std::time::Duration;
 
 use poolwright_k8s::Name;
 
-use super::child::Child;
+use super::{Child, totals::Standing};
 use crate::{ObjectRef, Time, writer::Writer};
 
 /// Repairs in a row that are made at once. Each further one waits twice as long as the last.
@@ -43,11 +40,28 @@ pub struct Goal {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Change {
     Create,
+    Roll,
+    Scale,
     Update,
     Repair,
-    /// Nothing but our own bookkeeping.
+    Accept,
     Stamp,
     Delete,
+}
+
+impl Change {
+    pub const fn purpose(self) -> &'static str {
+        match self {
+            Change::Create => "the pool has no workload",
+            Change::Roll => "its pod template changed",
+            Change::Scale => "its replica count changed",
+            Change::Update => "its render changed, but not its pods",
+            Change::Repair => "undo an edit",
+            Change::Accept => "take it as it is",
+            Change::Stamp => "record its owner and revision",
+            Change::Delete => "its pool is no longer wanted",
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -86,14 +100,18 @@ impl Slot {
         self.owned_by(parent).find(|child| child.record.is_some() && !child.is_terminating)
     }
 
+    /// Whether `child` was last given the goal.
+    pub fn is_recorded_by(&self, child: &Child) -> bool {
+        self.goal.as_ref().zip(child.record.as_ref()).is_some_and(|(goal, record)| goal.hash == record.hash)
+    }
+
     /// Whether `child` has the goal, with nothing to repair.
     pub fn is_met_by(&self, child: &Child, is_autoscaled: bool) -> bool {
-        let (Some(goal), Some(record)) = (&self.goal, &child.record) else { return false };
-        goal.hash == record.hash
+        self.is_recorded_by(child)
             && child.owner.is_some()
             && !child.is_terminating
             && !child.has_drifted()
-            && (is_autoscaled || child.has_replicas(goal.replicas))
+            && (is_autoscaled || child.has_replicas(self.goal.as_ref().and_then(|goal| goal.replicas)))
     }
 
     pub fn problem(&self, parent: &Name) -> Option<(Stage, String)> {
@@ -110,7 +128,7 @@ impl Slot {
             let editor = child.last_editor.as_deref().unwrap_or("something else");
             return Some((stage, format!("{editor} keeps changing {}, so repairs are slowed", child.target.name)));
         }
-        if let Some(child) = primary.filter(|child| child.is_stalled() && self.is_met_by(child, true)) {
+        if let Some(child) = primary.filter(|child| child.is_stalled() && self.is_recorded_by(child)) {
             return Some((
                 Stage::Run,
                 format!("the rollout of {} has passed its progress deadline", child.target.name),
@@ -161,88 +179,6 @@ impl Repairs {
             self.last
         } else {
             self.last + Duration::from_secs(1 << doublings).min(LONGEST_REPAIR_DELAY)
-        }
-    }
-}
-
-/// What a slot adds to its application's totals.
-#[derive(Clone, Default, PartialEq)]
-pub struct Standing {
-    pub counts: Counts,
-    pub problem: Option<Stage>,
-    pub revision: Option<Name>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct Counts {
-    /// Pools that should have a child.
-    pub wanted: i32,
-    /// Of those, the ones that have none.
-    pub missing: i32,
-    /// Of those, the ones whose child has its goal.
-    pub met: i32,
-    /// Of those, the ones whose child is also updated and ready.
-    pub done: i32,
-    /// Slots with work ahead that nothing stands in the way of.
-    pub busy: i32,
-    pub children: i32,
-    pub ready: i32,
-    pub updated: i32,
-    pub inherited: i32,
-}
-
-impl Counts {
-    fn add(&mut self, other: &Counts, sign: i32) {
-        self.wanted += sign * other.wanted;
-        self.missing += sign * other.missing;
-        self.met += sign * other.met;
-        self.done += sign * other.done;
-        self.busy += sign * other.busy;
-        self.children += sign * other.children;
-        self.ready += sign * other.ready;
-        self.updated += sign * other.updated;
-        self.inherited += sign * other.inherited;
-    }
-}
-
-/// The sum of the slots' standings, moved by deltas.
-#[derive(Default)]
-pub struct Totals {
-    pub counts: Counts,
-    pub problems: Index<Stage>,
-    pub holders: Index<Name>,
-}
-
-impl Totals {
-    pub fn shift(&mut self, pool: &Name, from: &Standing, to: &Standing) {
-        self.counts.add(&from.counts, -1);
-        self.counts.add(&to.counts, 1);
-        self.problems.shift(pool, from.problem.as_ref(), to.problem.as_ref());
-        self.holders.shift(pool, from.revision.as_ref(), to.revision.as_ref());
-    }
-}
-
-/// Pools by something that each has at most one of.
-pub struct Index<K>(pub BTreeMap<K, BTreeSet<Name>>);
-
-impl<K> Default for Index<K> {
-    fn default() -> Self {
-        Self(BTreeMap::new())
-    }
-}
-
-impl<K: Clone + Ord> Index<K> {
-    fn shift(&mut self, pool: &Name, from: Option<&K>, to: Option<&K>) {
-        if from == to {
-            return;
-        }
-        if let Some(from) = from
-            && self.0.get_mut(from).is_some_and(|pools| pools.remove(pool) && pools.is_empty())
-        {
-            self.0.remove(from);
-        }
-        if let Some(to) = to {
-            self.0.entry(to.clone()).or_default().insert(pool.clone());
         }
     }
 }

@@ -64,10 +64,10 @@ impl News {
     pub fn count(&mut self, change: Change) {
         match change {
             Change::Create => self.created += 1,
-            Change::Update => self.updated += 1,
+            Change::Roll | Change::Scale | Change::Update => self.updated += 1,
             Change::Repair => self.repaired += 1,
             Change::Delete => self.deleted += 1,
-            Change::Stamp => {}
+            Change::Accept | Change::Stamp => {}
         }
     }
 

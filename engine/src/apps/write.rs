@@ -1,11 +1,12 @@
-//! The write that takes one child from where it is to its goal.
+//! Sending each child the write that it needs, and taking in the reply.
 
-use poolwright_k8s::{Name, immutable_changes, merge};
+use poolwright_k8s::Name;
 use serde_json::{Value, json};
 
 use super::{
     App, Child, Parent, Record,
-    child::{fingerprints, without_replicas},
+    goal::Wanted,
+    patch::{Patch, Transition},
     slot::{Change, Restamp, Slot},
 };
 use crate::{
@@ -14,18 +15,12 @@ use crate::{
     formats::first_error,
     keys, names,
     object::Key,
-    render::Render,
     tree,
     world::World,
     writer::Outcome,
 };
 
-struct Write {
-    change: Change,
-    target: ObjectRef,
-    verb: Verb,
-    purpose: &'static str,
-}
+type Write = (Change, ObjectRef, Verb);
 
 impl App {
     pub(super) fn write_next(&mut self, world: &World, agenda: &mut Agenda) {
@@ -39,8 +34,8 @@ impl App {
         let topic = self.topic(AppTask::Pool(pool.clone()));
         let Some(slot) = self.slots.get_mut(&pool) else { return };
         match write {
-            Some(Ok(Write { change, target, verb, purpose })) => {
-                slot.writer.sent(agenda.send(topic, target, verb, purpose.into()));
+            Some(Ok((change, target, verb))) => {
+                slot.writer.sent(agenda.send(topic, target, verb, change.purpose().into()));
                 slot.change = Some(change);
                 return;
             }
@@ -50,93 +45,55 @@ impl App {
         self.changed(world, agenda, &pool);
     }
 
+    /// The write, or why there can be none.
     fn compose(&self, world: &World, pool: &Name) -> Option<Result<Write, String>> {
         let (parent, slot) = (self.parent.as_ref()?, self.slots.get(pool)?);
         if !slot.is_wanted {
             let Child { target, uid, version, .. } = slot.deletable(parent.uid())?;
             let verb = Verb::Delete { uid: uid.clone(), version: version.clone() };
-            return Some(Ok(Write {
-                change: Change::Delete,
-                target: target.clone(),
-                verb,
-                purpose: "its pool is no longer wanted",
-            }));
+            return Some(Ok((Change::Delete, target.clone(), verb)));
         }
         let child = slot.primary(parent.uid());
-        let (plan, wanted) = (self.plan.as_ref()?, self.wanted(world, pool, child)?);
-        Some(wanted.and_then(|(mut render, record)| {
-            first_error(&render.problems()).map_or(Ok(()), Err)?;
-            let kind = plan.recipe.kind();
+        Some(self.wanted(world, pool, child)?.and_then(|mut wanted| {
+            first_error(&wanted.render.problems()).map_or(Ok(()), Err)?;
             match child {
-                None => {
-                    let name = names::child(parent.reporter.target.kind, &parent.reporter.target.name, pool);
-                    let key = Key::new(&self.key.namespace, &name);
-                    render.name(&key);
-                    stamp(&mut render.workload, &record, Some(parent));
-                    let verb = Verb::Create(Json::of(&render.workload));
-                    Ok(Write {
-                        change: Change::Create,
-                        target: key.of(kind),
-                        verb,
-                        purpose: "the pool has no workload",
-                    })
-                }
-                Some(child) if child.target.kind != kind => {
-                    Err(format!("{} cannot become a {kind}; delete it to have it made anew", child.target))
-                }
-                Some(child) => self.compose_patch(world, slot, child, render, record),
+                Some(child) => self.patch(world, parent, slot, child, wanted),
+                None => Ok(create(parent, wanted)),
             }
         }))
     }
 
-    fn compose_patch(
+    fn patch(
         &self,
         world: &World,
+        parent: &Parent,
         slot: &Slot,
         child: &Child,
-        new: Render,
-        mut record: Record,
+        wanted: Wanted,
     ) -> Result<Write, String> {
-        let old = child.record.as_ref().and_then(|record| self.revisions.rebuild(&self.key, record));
-        let is_same_render = child.record.as_ref().is_some_and(|old| old.hash == record.hash);
-        let is_autoscaled = world.autoscalers.scale(&child.target);
-        let replicas = new.replicas().filter(|replicas| !is_autoscaled && *replicas != child.replicas);
-        // The same inputs give another render than they did, so another version of poolwright made this child.
-        let is_of_other_version = !is_same_render && old.as_ref().is_some_and(|old| old.hash() == record.hash);
-
-        let (change, purpose, mut patch);
-        if child.record.is_none() || is_of_other_version || slot.restamp == Some(Restamp::Accept) {
-            let new = without_replicas(new.workload);
-            record.accepted = child.live().map(|live| fingerprints(&new, &live)).unwrap_or_default();
-            record.accepted.extend(replicas.map(|_| child.replicas_fingerprint()));
-            (change, purpose, patch) = (Change::Stamp, "take it as it is", json!({}));
-        } else {
-            let is_rescaled = old.as_ref().is_some_and(|old| old.replicas() != new.replicas());
-            let replicas = replicas.filter(|replicas| is_rescaled || !child.has_replicas(Some(*replicas)));
-            let restarts = !is_same_render && old.as_ref().is_none_or(|old| old.pod_template() != new.pod_template());
-            if let Some(cause) = self.plan.as_ref().and_then(|plan| plan.freeze.as_ref()).filter(|_| restarts) {
-                return Err(format!("its pod template is left as it is while {cause}"));
-            }
-            let is_overhaul = restarts || child.has_drifted();
-            record.accepted = child.record.iter().flat_map(|old| &old.accepted).cloned().collect();
-            record
-                .accepted
-                .retain(|kept| if *kept == child.replicas_fingerprint() { replicas.is_none() } else { !restarts });
-            patch = spec_patch(child, old.map(|old| old.workload), new.workload, is_same_render, is_overhaul)?;
-            replicas.into_iter().for_each(|replicas| tree::set(&mut patch, &["spec", "replicas"], replicas));
-            (change, purpose) = match () {
-                () if restarts => (Change::Update, "its pod template changed"),
-                () if is_rescaled => (Change::Update, "its replica count changed"),
-                () if !is_same_render => (Change::Update, "its render changed, but not its pods"),
-                () if child.owner.is_none() => (Change::Stamp, "adopt it"),
-                () if patch == json!({}) => (Change::Stamp, "move it to the current revision"),
-                () => (Change::Repair, "undo an edit"),
-            };
+        let (target, kind) = (&child.target, wanted.render.kind());
+        if target.kind != kind {
+            return Err(format!("{target} cannot become a {kind}; delete it to have it made anew"));
         }
-        stamp(&mut patch, &record, self.parent.as_ref().filter(|_| child.owner.is_none()));
-        tree::set(&mut patch, &["metadata", "uid"], child.uid.as_str());
-        tree::set(&mut patch, &["metadata", "resourceVersion"], child.version.as_str());
-        Ok(Write { change, target: child.target.clone(), verb: Verb::Patch(Json::of(&patch)), purpose })
+        let transition = Transition {
+            child,
+            old: child.record.as_ref().and_then(|record| self.revisions.rebuild(&self.key, record)),
+            new: wanted.render,
+            record: wanted.record,
+            is_autoscaled: world.autoscalers.scale(target),
+        };
+        let is_futile = slot.restamp == Some(Restamp::Accept) && transition.keeps_render();
+        let Patch { change, mut body, record } = match self.plan.as_ref().and_then(|plan| plan.freeze.as_ref()) {
+            _ if is_futile || transition.is_takeover() => transition.accept(),
+            Some(cause) if transition.restarts_pods() => {
+                Err(format!("its pod template is left as it is while {cause}"))?
+            }
+            _ => transition.apply()?,
+        };
+        stamp(&mut body, &record, child.owner.is_none().then_some(parent));
+        tree::set(&mut body, &["metadata", "uid"], child.uid.as_str());
+        tree::set(&mut body, &["metadata", "resourceVersion"], child.version.as_str());
+        Ok((change, target.clone(), Verb::Patch(Json::of(&body))))
     }
 
     pub(super) fn child_replied(&mut self, agenda: &mut Agenda, pool: &Name, request: RequestId, reply: &Reply) {
@@ -152,40 +109,19 @@ impl App {
                 self.news.count(change);
             }
             // The server or a webhook wants it this way, and asking again would change nothing.
-            (Some(Outcome::NoEffect), Some(Change::Repair)) => slot.restamp = Some(Restamp::Accept),
+            (Some(Outcome::NoEffect), Some(Change::Repair | Change::Stamp)) => slot.restamp = Some(Restamp::Accept),
             _ => {}
         }
         self.mark(agenda, pool);
     }
 }
 
-/// The strategic merge patch from the old render to the new, replicas aside. An overhaul also undoes all edits.
-fn spec_patch(
-    child: &Child,
-    old: Option<Value>,
-    new: Value,
-    is_same_render: bool,
-    is_overhaul: bool,
-) -> Result<Value, String> {
-    let (new, live) = (without_replicas(new), child.live());
-    let old = match (old, &live) {
-        (Some(old), _) => without_replicas(old),
-        (None, Some(live)) if !is_same_render => with_pod_spec_of(live, new.clone()),
-        (None, _) => new.clone(),
-    };
-    if let Some(fault) = first_error(&immutable_changes(&old, &new)) {
-        return Err(format!("{fault}; delete {} to have it made anew", child.target));
-    }
-    Ok(match live.filter(|_| is_overhaul) {
-        Some(live) => merge::three_way(&old, &new, &live),
-        None => merge::diff(&old, &new),
-    })
-}
-
-/// Stands in for a render whose revision is lost: all of the live pod spec counts as ours, so nothing stale stays.
-fn with_pod_spec_of(live: &Value, mut render: Value) -> Value {
-    tree::set(&mut render, &["spec", "template", "spec"], live["spec"]["template"]["spec"].clone());
-    render
+fn create(parent: &Parent, Wanted { mut render, record }: Wanted) -> Write {
+    let ObjectRef { kind, namespace, name } = &parent.reporter.target;
+    let key = Key::new(namespace, &names::child(*kind, name, &record.pool));
+    render.name(&key);
+    stamp(&mut render.workload, &record, Some(parent));
+    (Change::Create, key.of(render.kind()), Verb::Create(Json::of(&render.workload)))
 }
 
 fn stamp(object: &mut Value, record: &Record, new_owner: Option<&Parent>) {

@@ -3,7 +3,7 @@
 use std::{fmt, sync::Arc};
 
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde_json::{Value, value::RawValue};
 
 /// A valid JSON text. Cheap to clone.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -16,6 +16,14 @@ impl Json {
     /// If `value` has a map whose keys are not strings.
     pub fn of(value: &impl Serialize) -> Self {
         Self(serde_json::value::to_raw_value(value).expect("map keys are strings").into())
+    }
+
+    /// Writes `value` byte for byte as the API server would. It refuses any patch to a ControllerRevision whose data
+    /// it would write back otherwise, and that includes the garbage collector's.
+    pub(crate) fn as_go_writes(value: &Value) -> Self {
+        let escape = |text: String, special: char| text.replace(special, &format!("\\u{:04x}", u32::from(special)));
+        let text = ['<', '>', '&', '\u{2028}', '\u{2029}'].into_iter().fold(value.to_string(), escape);
+        Self(RawValue::from_string(text).expect("these characters occur only in strings").into())
     }
 
     /// The text.

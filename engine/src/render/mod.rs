@@ -64,7 +64,7 @@ impl Recipe {
     }
 
     pub fn kind(&self) -> Kind {
-        if self.template["kind"] == Kind::StatefulSet.name() { Kind::StatefulSet } else { Kind::Deployment }
+        kind_of(&self.template)
     }
 
     /// Undoes what patches did to fields that say which object this is.
@@ -81,6 +81,10 @@ impl Recipe {
 }
 
 impl Render {
+    pub fn kind(&self) -> Kind {
+        kind_of(&self.workload)
+    }
+
     pub fn hash(&self) -> Name {
         names::hash([Json::of(&self.workload).as_str()], names::LONG_HASH)
     }
@@ -106,6 +110,10 @@ impl Render {
         tree::take(&mut self.workload, "/metadata", "name");
         problems
     }
+}
+
+fn kind_of(workload: &Value) -> Kind {
+    if workload["kind"] == Kind::StatefulSet.name() { Kind::StatefulSet } else { Kind::Deployment }
 }
 
 /// Sets the labels and the selector that tie a workload to its parent and pool.

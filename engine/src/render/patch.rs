@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::{PatchFailure, PatchPosition};
 use crate::{
+    Kind,
     formats::{Operation, Patch},
     tree,
 };
@@ -54,7 +55,7 @@ pub fn apply_all<'a>(
 
 /// Upstream patches Go's encoding of a workload, in which these objects exist even when they are empty.
 fn for_each_ever_present(workload: &mut Value, mut visit: impl FnMut(&mut Map<String, Value>, &str)) {
-    let strategy = if workload["kind"] == "StatefulSet" { "updateStrategy" } else { "strategy" };
+    let strategy = if super::kind_of(workload) == Kind::StatefulSet { "updateStrategy" } else { "strategy" };
     if let Some(spec) = tree::object_at(workload, &["spec"]) {
         visit(spec, strategy);
     }

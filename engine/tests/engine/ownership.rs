@@ -110,3 +110,15 @@ fn names_too_long_for_a_label_work() {
     rig.restart();
     assert_eq!(rig.settle(), []);
 }
+
+#[test]
+fn repairing_a_label_does_not_apply_an_inherited_pod_template() {
+    let mut rig = Rig::running(1);
+    let ours = rig.child_name("p0");
+    plant_foreign_child(&mut rig, "web-p0-upstream", json!({"spec": {"template": {"spec": pod_spec("hotfix:1")}}}));
+    rig.delete(Kind::Deployment, &ours);
+    rig.settle();
+    rig.edit_child("p0", json!({"metadata": {"labels": {"app": "other"}}}));
+    assert_eq!(rig.child_writes(), ["patch p0"]);
+    assert_eq!([&rig.child("p0")["metadata"]["labels"]["app"], &rig.container("p0")["image"]], ["web", "hotfix:1"]);
+}

@@ -73,6 +73,16 @@ fn a_field_that_a_webhook_rewrites_causes_no_write_loop() {
 }
 
 #[test]
+fn an_update_is_not_lost_while_a_rewritten_field_is_being_accepted() {
+    let mut rig = Rig::with_pools(1);
+    rig.webhook = |workload| workload["metadata"]["labels"]["app"] = "theirs".into();
+    rig.run_for(Duration::from_millis(100));
+    rig.set_image("web:2");
+    rig.settle();
+    assert_eq!(rig.container("p0")["image"], "web:2");
+}
+
+#[test]
 fn a_repair_that_keeps_being_undone_slows_down_and_names_the_other_writer() {
     let mut rig = Rig::running(1);
     let edit = json!({"metadata": {"managedFields": [{"manager": "night-scaler", "time": "2027-01-01T00:00:00Z"}]}, "spec": {"replicas": 0}});

@@ -77,7 +77,7 @@ fn the_stored_forms_never_change() {
     rig.settle();
     assert_eq!(
         rig.child("p0")["metadata"]["annotations"][keys::RENDER],
-        r#"{"revision":"web-xqql6w5bkphs","pool":"p0","layers":[0],"hash":"2fdqst2bznk0"}"#
+        r#"{"revision":"web-d832l8236j3h","pool":"p0","layers":[0],"hash":"2fdqst2bznk0"}"#
     );
     let mut template = app()["spec"]["workload"]["workloadTemplate"]["deploymentTemplate"].take();
     json_patch::merge(&mut template, &json!({"apiVersion": "apps/v1", "kind": "Deployment"}));

@@ -1,0 +1,58 @@
+//! The render that each pool should have.
+
+use poolwright_k8s::Name;
+
+use super::{App, Child, Record, slot::Goal};
+use crate::{model::NodeMarks, render::Render, world::World};
+
+pub struct Wanted {
+    pub render: Render,
+    pub record: Record,
+}
+
+impl App {
+    /// Renders a wanted pool that has no goal yet, and keeps only the digest.
+    pub(super) fn set_goal(&mut self, world: &World, pool: &Name) {
+        let (Some(parent), Some(slot)) = (&self.parent, self.slots.get(pool)) else { return };
+        if !slot.is_wanted || slot.goal.is_some() || slot.fault.is_some() {
+            return;
+        }
+        match (self.wanted(world, pool, slot.primary(parent.uid())), self.slots.get_mut(pool)) {
+            (Some(Ok(Wanted { render, record })), Some(slot)) => {
+                slot.goal = Some(Goal { hash: record.hash, replicas: render.replicas() });
+            }
+            (Some(Err(fault)), Some(slot)) => slot.fault = Some(fault.into()),
+            _ => {}
+        }
+    }
+
+    /// `None` if there is no plan or no such pool.
+    pub(super) fn wanted(&self, world: &World, pool: &Name, child: Option<&Child>) -> Option<Result<Wanted, String>> {
+        let plan = self.plan.as_ref()?;
+        let layers = plan.layers_for(pool, world.pools.get(pool)?);
+        let render_with = |marks: Option<&NodeMarks>| -> Result<Wanted, String> {
+            let render = plan.recipe.render(&self.key.name, pool, &layers, marks.unwrap_or(&plan.recipe.marks));
+            let render = render.map_err(|failure| failure.to_string())?;
+            let record = Record {
+                revision: self.revisions.current.clone(),
+                pool: pool.clone(),
+                layers: layers.clone(),
+                marks: marks.cloned().map(Box::new),
+                hash: render.hash(),
+                accepted: Vec::new(),
+            };
+            Ok(Wanted { render, record })
+        };
+        let fresh = render_with(None);
+
+        // A change of settings restarts no pods: a child keeps its own until its pod template changes anyway.
+        let with_old_settings = |record: &Record| {
+            let marks = record.marks.as_deref().or_else(|| Some(&self.revisions.recipe(&record.revision)?.marks));
+            let kept = render_with(Some(marks.filter(|marks| **marks != plan.recipe.marks)?)).ok()?;
+            let settings_matter = !fresh.as_ref().is_ok_and(|fresh| fresh.record.hash == kept.record.hash);
+            let old = self.revisions.rebuild(&self.key, record)?;
+            (settings_matter && old.pod_template() == kept.render.pod_template()).then_some(kept)
+        };
+        Some(child.and_then(|child| with_old_settings(child.record.as_ref()?)).map_or(fresh, Ok))
+    }
+}

@@ -1,0 +1,51 @@
+//! Writing an application's revisions, one at a time.
+
+use poolwright_k8s::Name;
+
+use super::{App, slot::Restamp};
+use crate::{
+    Kind,
+    agenda::{Agenda, AppTask},
+    object::Key,
+};
+
+/// Past this many revisions in use, children whose render is unchanged are moved to the current one.
+const MOST_REVISIONS_IN_USE: usize = 32;
+const MOVES_AT_A_TIME: usize = 4;
+
+impl App {
+    pub(super) fn keep_revisions(&mut self, agenda: &mut Agenda) {
+        let topic = self.topic(AppTask::Revisions);
+        let (Some(parent), Some(plan)) = (&self.parent, &self.plan) else { return };
+        if !self.revisions.writer.is_free(agenda, || topic.clone()) {
+            return;
+        }
+        // While children are being written, it is not known which revisions they will hold.
+        let is_at_rest = self.totals.counts.busy == 0 && self.marked.is_empty();
+        let mut next = self.revisions.next_to_keep(&self.key, parent, &self.totals.holders);
+        if next.is_none() && is_at_rest {
+            next = self.revisions.next_to_trim(parent, &self.totals.holders, plan.history_limit);
+        }
+        if let Some((name, verb, purpose)) = next {
+            let target = Key::new(&self.key.namespace, &name).of(Kind::ControllerRevision);
+            self.revisions.writer.sent(agenda.send(topic, target, verb, purpose.into()));
+            self.revisions.writing = name;
+        } else if is_at_rest && self.totals.holders.0.len() > MOST_REVISIONS_IN_USE {
+            self.move_off_rarest_revision(agenda);
+        }
+    }
+
+    fn move_off_rarest_revision(&mut self, agenda: &mut Agenda) {
+        let is_movable = |pool: &Name| {
+            self.slots.get(pool).is_some_and(|slot| slot.standing.counts.met > 0 && slot.standing.problem.is_none())
+        };
+        let mut old: Vec<_> =
+            self.totals.holders.0.iter().filter(|(name, _)| **name != self.revisions.current).collect();
+        old.sort_by_key(|(_, pools)| pools.len());
+        let rarest = old.into_iter().find(|(_, pools)| pools.iter().all(is_movable));
+        for pool in Vec::from_iter(rarest.into_iter().flat_map(|(_, pools)| pools).take(MOVES_AT_A_TIME).cloned()) {
+            self.slots.entry(pool.clone()).and_modify(|slot| slot.restamp = Some(Restamp::Move));
+            self.mark(agenda, &pool);
+        }
+    }
+}

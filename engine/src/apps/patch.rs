@@ -1,0 +1,106 @@
+//! The patch that takes an existing child to its render, and touches nothing else.
+
+use poolwright_k8s::{immutable_changes, merge};
+use serde_json::{Value, json};
+
+use super::{
+    Child, Record,
+    child::{Part, without_replicas},
+    slot::Change,
+};
+use crate::{formats::first_error, render::Render, tree};
+
+/// A child, the render that it records, and the render that it should have.
+pub struct Transition<'a> {
+    pub child: &'a Child,
+    /// `None` if the child has no record, or its revision is lost.
+    pub old: Option<Render>,
+    pub new: Render,
+    pub record: Record,
+    pub is_autoscaled: bool,
+}
+
+/// A strategic merge patch, and the record to send with it.
+pub struct Patch {
+    pub change: Change,
+    pub body: Value,
+    pub record: Record,
+}
+
+impl Transition<'_> {
+    pub fn keeps_render(&self) -> bool {
+        self.child.record.as_ref().is_some_and(|old| old.hash == self.record.hash)
+    }
+
+    /// Whether another controller made the child, or a version of poolwright that rendered the same inputs otherwise.
+    pub fn is_takeover(&self) -> bool {
+        let has_same_inputs = || self.old.as_ref().is_some_and(|old| old.hash() == self.record.hash);
+        self.child.record.is_none() || (!self.keeps_render() && has_same_inputs())
+    }
+
+    pub fn restarts_pods(&self) -> bool {
+        !self.keeps_render() && self.old.as_ref().is_none_or(|old| old.pod_template() != self.new.pod_template())
+    }
+
+    /// The wanted count, if it is ours to set and the child has another.
+    fn other_replicas(&self) -> Option<u32> {
+        self.new.replicas().filter(|replicas| !self.is_autoscaled && *replicas != self.child.replicas)
+    }
+
+    /// Changes no field, and records every difference from the render as one to leave alone.
+    pub fn accept(self) -> Patch {
+        let replicas = self.other_replicas().map(|_| self.child.replicas_fingerprint());
+        let accepted = self.child.fingerprints(self.new).into_iter().chain(replicas).collect();
+        Patch { change: Change::Accept, body: json!({}), record: Record { accepted, ..self.record } }
+    }
+
+    /// Applies what changed in the render and undoes edits. An accepted difference goes only when its part does.
+    pub fn apply(self) -> Result<Patch, String> {
+        let child = self.child;
+        let (keeps_render, restarts) = (self.keeps_render(), self.restarts_pods());
+        let rescales = self.old.as_ref().is_some_and(|old| old.replicas() != self.new.replicas());
+        let replicas = self.other_replicas().filter(|replicas| rescales || !child.has_replicas(Some(*replicas)));
+        let overhauls = |part| match part {
+            Part::Replicas => replicas.is_some(),
+            Part::PodTemplate => restarts || child.has_drifted_in(part),
+            Part::Rest => restarts || child.has_drifted(),
+        };
+
+        let (new, live) = (without_replicas(self.new.workload), child.live());
+        let old = match (self.old, &live) {
+            (Some(old), _) => without_replicas(old.workload),
+            (None, Some(live)) if !keeps_render => with_pod_spec_of(live, new.clone()),
+            (None, _) => new.clone(),
+        };
+        if let Some(fault) = first_error(&immutable_changes(&old, &new)) {
+            return Err(format!("{fault}; delete {} to have it made anew", child.target));
+        }
+        let mut body = match live.filter(|_| overhauls(Part::Rest)) {
+            Some(live) => merge::three_way(&old, &new, &live),
+            None => merge::diff(&old, &new),
+        };
+        if !overhauls(Part::PodTemplate) {
+            tree::take(&mut body, "/spec", "template");
+        }
+        if let Some(replicas) = replicas {
+            tree::set(&mut body, &["spec", "replicas"], replicas);
+        }
+
+        let change = match (keeps_render, child.has_drifted() || replicas.is_some()) {
+            _ if restarts => Change::Roll,
+            _ if rescales => Change::Scale,
+            (false, _) => Change::Update,
+            (true, true) if body != json!({}) => Change::Repair,
+            (true, _) => Change::Stamp,
+        };
+        let accepted = child.record.iter().flat_map(|old| &old.accepted);
+        let accepted = accepted.filter(|fingerprint| !overhauls(Part::of(fingerprint))).cloned().collect();
+        Ok(Patch { change, body, record: Record { accepted, ..self.record } })
+    }
+}
+
+/// Stands in for a render whose revision is lost: all of the live pod spec counts as ours, so nothing stale stays.
+fn with_pod_spec_of(live: &Value, mut render: Value) -> Value {
+    tree::set(&mut render, &["spec", "template", "spec"], live["spec"]["template"]["spec"].clone());
+    render
+}

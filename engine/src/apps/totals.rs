@@ -1,0 +1,117 @@
+//! The sums over an application's pools, which move by deltas.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use poolwright_k8s::Name;
+
+use super::{
+    Child,
+    slot::{Slot, Stage},
+};
+use crate::world::World;
+
+/// What a slot adds to its application's totals.
+#[derive(Clone, Default, PartialEq)]
+pub struct Standing {
+    pub counts: Counts,
+    pub problem: Option<Stage>,
+    pub revision: Option<Name>,
+}
+
+impl Standing {
+    pub fn of(world: &World, slot: &Slot, parent: &Name, may_delete: bool) -> Standing {
+        let count = |holds: bool| i32::from(holds);
+        let primary = slot.primary(parent);
+        let met =
+            primary.filter(|child| slot.is_wanted && slot.is_met_by(child, world.autoscalers.scale(&child.target)));
+        let problem = slot.problem(parent).map(|(stage, _)| stage);
+        let has_work = if slot.is_wanted { met.is_none() || slot.restamp.is_some() } else { may_delete };
+        let counts = Counts {
+            wanted: count(slot.is_wanted),
+            missing: count(slot.is_wanted && primary.is_none()),
+            met: count(met.is_some()),
+            done: count(met.is_some_and(|child| child.is_updated() && child.is_ready())),
+            busy: count(has_work && problem.is_none()),
+            children: slot.owned_by(parent).map(|_| 1).sum(),
+            ready: slot.owned_by(parent).map(|child| count(child.is_ready())).sum(),
+            updated: count(met.is_some_and(Child::is_updated)),
+            inherited: count(met.is_some_and(Child::has_inherited_difference)),
+        };
+        let revision = primary.and_then(|child| child.record.as_ref()).map(|record| record.revision.clone());
+        Standing { counts, problem, revision }
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Counts {
+    /// Pools that should have a child.
+    pub wanted: i32,
+    /// Of those, the ones that have none.
+    pub missing: i32,
+    /// Of those, the ones whose child has its goal.
+    pub met: i32,
+    /// Of those, the ones whose child is also updated and ready.
+    pub done: i32,
+    /// Slots with work ahead that nothing stands in the way of.
+    pub busy: i32,
+    pub children: i32,
+    pub ready: i32,
+    pub updated: i32,
+    pub inherited: i32,
+}
+
+impl Counts {
+    fn add(&mut self, other: &Counts, sign: i32) {
+        self.wanted += sign * other.wanted;
+        self.missing += sign * other.missing;
+        self.met += sign * other.met;
+        self.done += sign * other.done;
+        self.busy += sign * other.busy;
+        self.children += sign * other.children;
+        self.ready += sign * other.ready;
+        self.updated += sign * other.updated;
+        self.inherited += sign * other.inherited;
+    }
+}
+
+/// The sum of the slots' standings, moved by deltas.
+#[derive(Default)]
+pub struct Totals {
+    pub counts: Counts,
+    pub problems: Index<Stage>,
+    pub holders: Index<Name>,
+}
+
+impl Totals {
+    pub fn shift(&mut self, pool: &Name, from: &Standing, to: &Standing) {
+        self.counts.add(&from.counts, -1);
+        self.counts.add(&to.counts, 1);
+        self.problems.shift(pool, from.problem.as_ref(), to.problem.as_ref());
+        self.holders.shift(pool, from.revision.as_ref(), to.revision.as_ref());
+    }
+}
+
+/// Pools by something that each has at most one of.
+pub struct Index<K>(pub BTreeMap<K, BTreeSet<Name>>);
+
+impl<K> Default for Index<K> {
+    fn default() -> Self {
+        Self(BTreeMap::new())
+    }
+}
+
+impl<K: Clone + Ord> Index<K> {
+    fn shift(&mut self, pool: &Name, from: Option<&K>, to: Option<&K>) {
+        if from == to {
+            return;
+        }
+        if let Some(from) = from
+            && self.0.get_mut(from).is_some_and(|pools| pools.remove(pool) && pools.is_empty())
+        {
+            self.0.remove(from);
+        }
+        if let Some(to) = to {
+            self.0.entry(to.clone()).or_default().insert(pool.clone());
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! The fold itself: events are routed to what they bear on, then the agenda is worked through.
+
+mod objects;
+
+use std::collections::BTreeMap;
+
+use poolwright_k8s::{Name, Operator, Requirement, Selector};
+use serde_json::Value;
+
+use crate::{
+    AppReport, Event, FeedId, Json, Kind, Level, Reply, RequestId, Settings, Time, Turn,
+    agenda::{Agenda, Topic},
+    apps::{self, App},
+    burst::Burst,
+    keys,
+    object::{Key, Object},
+    world::World,
+};
+
+/// Bounds a turn to a few milliseconds, so that writes leave and events arrive during a long piece of work.
+const TOPICS_PER_TURN: usize = 256;
+
+/// A pure fold from events to actions.
+///
+/// A driver calls [`turn`](Self::turn) once with no events, which asks for the first feeds, and then whenever there
+/// are events or [`next_deadline`](Self::next_deadline) has come. It records each turn before it carries it out.
+pub struct Engine {
+    world: World,
+    agenda: Agenda,
+    apps: BTreeMap<Key, App>,
+    /// The application that each revision is labelled with.
+    revision_owners: BTreeMap<Key, Key>,
+    burst: Burst,
+}
+
+impl Engine {
+    /// An engine that knows nothing yet.
+    pub fn new(settings: Settings) -> Self {
+        let mut world = World { settings, ..World::default() };
+        let mut agenda = Agenda::default();
+        let mut open = |kind, selector| world.feeds.open_everywhere(&mut agenda, &world.settings, kind, &selector);
+        for kind in
+            [Kind::NodePool, Kind::YurtAppSet, Kind::PoolPolicy, Kind::ScheduleProfile, Kind::HorizontalPodAutoscaler]
+        {
+            open(kind, Selector::default());
+        }
+        let is_ours = Requirement { key: keys::APP.into(), operator: Operator::Exists, values: Vec::new() };
+        open(Kind::ControllerRevision, Selector { match_expressions: vec![is_ours], ..Selector::default() });
+        Self { world, agenda, apps: BTreeMap::new(), revision_owners: BTreeMap::new(), burst: Burst::default() }
+    }
+
+    /// Takes in `events` and decides a bounded amount of work. `now` never goes backwards.
+    pub fn turn(&mut self, now: Time, events: Vec<Event>) -> Turn {
+        self.agenda.now = now;
+        events.iter().for_each(|event| self.observe(event));
+        self.agenda.fire_timers();
+        for _ in 0..TOPICS_PER_TURN {
+            let Some(topic) = self.agenda.next() else { break };
+            self.work(topic);
+        }
+        Turn { now, events, actions: std::mem::take(&mut self.agenda.actions) }
+    }
+
+    /// When the next turn is due if no event comes first. May be now, or past.
+    pub fn next_deadline(&self) -> Option<Time> {
+        self.agenda.next_deadline()
+    }
+
+    /// How each application stands.
+    pub fn reports(&self) -> Vec<AppReport> {
+        self.apps.values().filter_map(App::summary).collect()
+    }
+
+    fn work(&mut self, topic: Topic) {
+        let Self { world, agenda, apps, burst, .. } = self;
+        match topic {
+            Topic::App(key, task) if let Some(app) = apps.get_mut(&key) => app.work(world, agenda, task),
+            Topic::PolicyStatus(key) if world.feeds.know(&[Kind::YurtAppSet, Kind::PoolPolicy], &key.namespace) => {
+                let subject = world.policies.subject(&key).and_then(|app| apps.get(app));
+                world.policies.report(agenda, &key, subject.is_some_and(App::has_parent));
+            }
+            Topic::ProfileStatus(key) => burst.report(world, agenda, &key),
+            Topic::Group(key) => burst.release_next(world, agenda, &key),
+            Topic::Pod(key) => burst.attend(world, agenda, &key),
+            Topic::Registration => burst.register(world, agenda),
+            Topic::App(..) | Topic::PolicyStatus(_) | Topic::Notice => {}
+        }
+    }
+
+    fn observe(&mut self, event: &Event) {
+        match event {
+            Event::Listing(feed) => self.world.feeds.begin_listing(*feed),
+            Event::Listed(feed) => self.listed(*feed),
+            Event::Absent(feed) => self.absent(*feed),
+            Event::Seen { feed, object } => self.read(*feed, object, |engine, kind, read| {
+                engine.world.feeds.saw(*feed, read.key());
+                engine.seen(kind, read, object);
+            }),
+            Event::StatusSeen { feed, object } => self.read(*feed, object, Self::status_seen),
+            Event::Gone { feed, namespace, name } => {
+                if let Some(target) = self.world.feeds.lost(*feed, &Key::new(namespace, name)) {
+                    self.gone(&target);
+                }
+            }
+            Event::Replied { request, reply } => self.replied(*request, reply),
+            Event::WebhookServing { client_config } => {
+                self.burst.serve(&mut self.world, &mut self.agenda, client_config)
+            }
+        }
+    }
+
+    /// An object that cannot be read is set aside. It is not taken for deleted.
+    fn read(&mut self, feed: FeedId, json: &Json, then: impl FnOnce(&mut Self, Kind, &Object)) {
+        let Some(kind) = self.world.feeds.get(feed).map(|feed| feed.kind) else { return };
+        match json.parse() {
+            Ok(object) => then(self, kind, &object),
+            Err(error) => {
+                let object: Value = json.parse().unwrap_or_default();
+                let field = |name: &str| Name::from(object["metadata"][name].as_str().unwrap_or_default());
+                let key = Key::new(&field("namespace"), &field("name"));
+                self.agenda.log(Level::Warning, key.of(kind), format!("set aside, since it cannot be read: {error}"));
+                self.world.feeds.saw(feed, key);
+            }
+        }
+    }
+
+    fn listed(&mut self, id: FeedId) {
+        let (is_newly_complete, gone) = self.world.feeds.end_listing(id);
+        gone.iter().for_each(|target| self.gone(target));
+        let Some(feed) = self.world.feeds.get(id).filter(|_| is_newly_complete).cloned() else { return };
+        let Self { world, agenda, apps, burst, .. } = self;
+        // With the revisions known, each child is checked as it is listed, and its body dropped.
+        if feed.kind == Kind::ControllerRevision && world.feeds.know_everywhere(&[feed.kind]) {
+            for kind in [Kind::Deployment, Kind::StatefulSet] {
+                world.feeds.open_everywhere(agenda, &world.settings, kind, &Selector::default());
+            }
+        }
+        if apps::NEEDS.contains(&feed.kind) {
+            apps.values().for_each(|app| app.wake(agenda));
+            world.policies.touch_all(agenda);
+        }
+        burst.listed(world, agenda, feed.namespace.as_ref());
+    }
+
+    fn absent(&mut self, feed: FeedId) {
+        match self.world.feeds.get(feed).map(|feed| feed.kind) {
+            // Having no such kind is not the same as having no pools, which would delete every child.
+            Some(Kind::NodePool) => self.world.feeds.doubt(feed),
+            _ => {
+                self.world.feeds.begin_listing(feed);
+                self.listed(feed);
+            }
+        }
+    }
+
+    fn replied(&mut self, request: RequestId, reply: &Reply) {
+        let Self { world, agenda, apps, burst, .. } = self;
+        match agenda.finish(request) {
+            Some(Topic::App(key, task)) if let Some(app) = apps.get_mut(&key) => {
+                app.replied(agenda, task, request, reply)
+            }
+            Some(Topic::PolicyStatus(key)) if let Some(reporter) = world.policies.reporter(&key) => {
+                reporter.replied(agenda, request, reply)
+            }
+            Some(Topic::ProfileStatus(key)) if let Some(reporter) = burst.profiles.reporter(&key) => {
+                reporter.replied(agenda, request, reply)
+            }
+            Some(Topic::Pod(key)) => burst.pod_replied(world, agenda, &key, request, reply),
+            Some(Topic::Registration) => burst.registration.replied(agenda, world, request, reply),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! What it means, kind by kind, that an object was seen or is gone.
+
+use std::collections::BTreeMap;
+
+use poolwright_k8s::Name;
+use serde_json::Value;
+
+use super::Engine;
+use crate::{
+    Json, Kind, ObjectRef,
+    agenda::Agenda,
+    apps::{self, App, Child, Record},
+    keys, names,
+    object::{Key, Object},
+    world::{Autoscalers, Home, Workload, World},
+};
+
+impl Engine {
+    pub(super) fn seen(&mut self, kind: Kind, object: &Object, json: &Json) {
+        let Self { world, agenda, apps, burst, .. } = self;
+        let metadata = &object.metadata;
+        match kind {
+            Kind::NodePool => {
+                if world.pools.insert(&metadata.name, metadata.labels.clone(), object.spec::<Value>()["type"].as_str())
+                {
+                    self.pool_changed(&metadata.name);
+                }
+            }
+            Kind::YurtAppSet => {
+                let key = app_key(&object.key());
+                world.policies.touch(agenda, &key);
+                app(apps, &key).parent_seen(world, agenda, object);
+            }
+            Kind::PoolPolicy => {
+                let subjects = world.policies.insert(agenda, object, world.settings.local_surge);
+                self.policy_changed(&metadata.namespace, subjects);
+            }
+            Kind::ControllerRevision => {
+                let key = Key::new(&metadata.namespace, metadata.labels.get(keys::APP).unwrap_or(&metadata.name));
+                app(apps, &key).revision_seen(agenda, object);
+                self.revision_owners.insert(object.key(), key);
+                burst.revision_seen(world, agenda, object);
+            }
+            Kind::HorizontalPodAutoscaler => self.aim_autoscaler(object.key(), Autoscalers::target_of(object)),
+            Kind::Deployment | Kind::StatefulSet => {
+                let (spec, record) = (object.spec(), Record::of(metadata));
+                let home = apps::home_of(metadata, record.as_ref());
+                self.set_workload(&object.key().of(kind), Some(Workload::new(kind, &spec, home.clone())));
+                if let Some(Home { app: key, pool }) = home {
+                    let child = Child::new(kind, object, &spec, record, json);
+                    app(&mut self.apps, &key).child_seen(&self.world, &mut self.agenda, &pool, child);
+                }
+            }
+            Kind::ScheduleProfile => {
+                burst.profile_seen(world, agenda, object);
+                self.rules_changed(&metadata.namespace);
+            }
+            Kind::Node => burst.node_seen(world, agenda, object),
+            Kind::Pod => burst.pod_seen(world, agenda, object),
+            Kind::MutatingWebhookConfiguration => {
+                burst.registration.observe(agenda, world, &metadata.name, Some(object))
+            }
+            Kind::Event => {}
+        }
+    }
+
+    pub(super) fn status_seen(&mut self, kind: Kind, object: &Object) {
+        let Self { world, agenda, apps, burst, .. } = self;
+        let key = object.key();
+        match kind {
+            Kind::YurtAppSet if let Some(app) = apps.get_mut(&app_key(&key)) => app.parent_status_seen(agenda, object),
+            Kind::PoolPolicy if let Some(reporter) = world.policies.reporter(&key) => reporter.observe(agenda, object),
+            Kind::ScheduleProfile if let Some(reporter) = burst.profiles.reporter(&key) => {
+                reporter.observe(agenda, object)
+            }
+            _ if let Some(home) = world.home_of(&key.of(kind)) => {
+                app(apps, &home.app).child_status_seen(world, agenda, &home.pool, kind, object)
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn gone(&mut self, target: &ObjectRef) {
+        let Self { world, agenda, burst, .. } = self;
+        let key = Key::new(&target.namespace, &target.name);
+        match target.kind {
+            Kind::NodePool => {
+                world.pools.remove(&key.name);
+                self.pool_changed(&key.name);
+            }
+            Kind::YurtAppSet => {
+                world.policies.touch(agenda, &app_key(&key));
+                self.take_from_app(&app_key(&key), |app, world, _| app.parent_gone(world));
+            }
+            Kind::PoolPolicy => {
+                let subject = world.policies.remove(agenda, &key);
+                self.policy_changed(&key.namespace, subject);
+            }
+            Kind::ControllerRevision => {
+                if let Some(owner) = self.revision_owners.remove(&key) {
+                    self.take_from_app(&owner, |app, _, agenda| app.revision_gone(agenda, &key.name));
+                }
+            }
+            Kind::HorizontalPodAutoscaler => self.aim_autoscaler(key, None),
+            Kind::Deployment | Kind::StatefulSet => self.set_workload(target, None),
+            Kind::ScheduleProfile => {
+                burst.profile_gone(agenda, &key);
+                self.rules_changed(&key.namespace);
+            }
+            Kind::Node => burst.node_gone(&key.name),
+            Kind::Pod => burst.pod_gone(agenda, &key),
+            Kind::MutatingWebhookConfiguration => burst.registration.observe(agenda, world, &key.name, None),
+            Kind::Event => {}
+        }
+    }
+
+    fn pool_changed(&mut self, pool: &Name) {
+        self.apps.values_mut().for_each(|app| app.reconsider(&self.world, &mut self.agenda, pool));
+        self.burst.pool_changed(&self.world, &mut self.agenda, pool);
+    }
+
+    fn policy_changed(&mut self, namespace: &Name, subjects: impl IntoIterator<Item = Key>) {
+        for subject in subjects {
+            self.apps.entry(subject).and_modify(|app| app.inputs_changed(&mut self.agenda));
+        }
+        self.rules_changed(namespace);
+    }
+
+    fn rules_changed(&mut self, namespace: &Name) {
+        self.burst.rules_changed(&mut self.world, &mut self.agenda, namespace);
+    }
+
+    fn set_workload(&mut self, target: &ObjectRef, workload: Option<Workload>) {
+        let old = match workload.clone() {
+            Some(workload) => self.world.workloads.insert(target.clone(), workload),
+            None => self.world.workloads.remove(target),
+        };
+        if old == workload {
+            return;
+        }
+        self.burst.workload_changed(&self.world, &mut self.agenda, target, old.as_ref());
+        if let Some(left) = old.and_then(|old| old.home).filter(|old| Some(old) != self.world.home_of(target)) {
+            self.take_from_app(&left.app, |app, world, agenda| app.child_gone(world, agenda, &left.pool, target));
+        }
+    }
+
+    fn aim_autoscaler(&mut self, autoscaler: Key, target: Option<ObjectRef>) {
+        for target in self.world.autoscalers.aim(autoscaler, target.clone()).iter().chain(&target) {
+            if let Some(Home { app: key, pool }) = self.world.home_of(target) {
+                app(&mut self.apps, key).changed(&self.world, &mut self.agenda, pool);
+            }
+        }
+    }
+
+    /// Takes something from an application, and forgets the application if that was the last of it.
+    fn take_from_app(&mut self, key: &Key, take: impl FnOnce(&mut App, &World, &mut Agenda)) {
+        let app = app(&mut self.apps, key);
+        take(app, &self.world, &mut self.agenda);
+        if app.is_void() {
+            self.apps.remove(key);
+        }
+    }
+}
+
+fn app<'a>(apps: &'a mut BTreeMap<Key, App>, key: &Key) -> &'a mut App {
+    apps.entry(key.clone()).or_insert_with(|| App::new(key.clone()))
+}
+
+/// Children and revisions name their parent in a label, so applications are known by that form of the name.
+fn app_key(parent: &Key) -> Key {
+    Key::new(&parent.namespace, &names::label_value(&parent.name))
+}

@@ -63,7 +63,7 @@ impl scenario::Cluster for Live {
     }
 
     fn restart(&mut self) {
-        self.controller.take().map(stop);
+        self.controller.take().into_iter().for_each(stop);
         let flags = Vec::from_iter(self.local_surge.then_some("--local-surge"));
         self.controller = Some(self.cluster.run_with_webhook(self.port, &flags));
     }

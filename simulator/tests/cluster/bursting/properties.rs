@@ -212,10 +212,13 @@ fn nothing_sticks_or_breaks_a_cap_when_sizes_rules_and_nodes_change_too() {
         (0..8).for_each(|_| history.disturb(true));
         history.end();
         if history.local_surge && history.cpu == "0" {
-            // One clean rollout of everything brings each group within its cap.
+            // One clean rollout of everything brings each group within its cap, and a lone workload up to it.
             history.apps.iter_mut().for_each(|app| app.images.push("last".into()));
             let after = history.end();
-            assert!(history.groups(&after).all(|(cap, sharing, _)| sum(sharing, |it| it.local) <= cap), "{after:?}");
+            for (cap, sharing, _) in history.groups(&after) {
+                assert!(sum(sharing, |it| it.local) <= cap, "{sharing:?}");
+                assert!(sharing.len() > 1 || sharing[0].local == cap.min(sharing[0].replicas), "{sharing:?}");
+            }
         }
     }
 }

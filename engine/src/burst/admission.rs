@@ -68,6 +68,13 @@ pub fn obstacle(spec: &Value, replaces_host_paths: bool) -> Option<&'static str>
     too_large.map(|(.., obstacle)| obstacle)
 }
 
+/// Why a pod that was never widened is no use to the virtual node. Its node constraints can no longer be changed.
+pub fn pin(spec: &Value) -> Option<&'static str> {
+    let has_selector = spec["nodeSelector"].as_object().is_some_and(|entries| !entries.is_empty());
+    let has_terms = !items(REQUIRED.iter().fold(spec, |value, key| &value[key])).is_empty();
+    (has_selector || has_terms).then_some("it has node constraints, and was created without the gate")
+}
+
 /// Turns the pod's node constraints into "those, on a local node; or the virtual node".
 /// Until the pod is given the toleration, the taint keeps it local and in its pool.
 fn widen(spec: &mut Value, marks: &NodeMarks, may_burst: bool) {

@@ -112,7 +112,8 @@ impl Facts {
         let node = Some(spec.node_name).filter(|node| !node.is_empty());
         let is_refused = |seen: &Observation| seen.r#type == "PodScheduled" && seen.reason == "Unschedulable";
         let obstacle = if node.is_none() && !metadata.labels.contains_key(keys::GATED_BY) {
-            admission::obstacle(&object.spec(), note(keys::HOST_PATH_REPLACEMENT).is_some()).map(Name::new_static)
+            let (spec, replaces_host_paths) = (object.spec(), note(keys::HOST_PATH_REPLACEMENT).is_some());
+            admission::obstacle(&spec, replaces_host_paths).or_else(|| admission::pin(&spec)).map(Name::new_static)
         } else {
             note(keys::LOCAL_ONLY).cloned()
         };

@@ -217,7 +217,9 @@ fn pod_spec(spec: &Fields, metadata: &Metadata) -> Result<Trimmed> {
         return Ok(pick(spec, &["schedulingGates", "tolerations"]));
     }
     // It did not pass admission, so whether it can burst has yet to be judged.
-    let mut trimmed = pick(spec, &["schedulingGates", "tolerations", "hostNetwork", "resourceClaims", "volumes"]);
+    let fields =
+        ["schedulingGates", "tolerations", "nodeSelector", "affinity", "hostNetwork", "resourceClaims", "volumes"];
+    let mut trimmed = pick(spec, &fields);
     trimmed.put("containers", &list::<Container>(spec, "containers")?);
     Ok(trimmed)
 }

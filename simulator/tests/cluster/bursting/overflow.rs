@@ -99,3 +99,13 @@ fn a_new_profile_takes_over_pending_pods_unless_it_is_off() {
         assert_eq!(splits(&step(&mut sim, &[profile(strategy, Value::Null)])), [expected], "{strategy}");
     }
 }
+
+#[test]
+fn a_pending_pod_that_is_pinned_from_before_the_profile_takes_no_place_on_cci() {
+    let mut sim = site();
+    run(&mut sim, &[deployment("old", 5, "v1").cpu("25").pod(json!({"nodeSelector": {manifests::HOSTNAME: "local"}}))]);
+    step(&mut sim, &[profile("localPrefer", json!({"cci": {"maxNum": 1}}))]);
+    let pinned = "the pod cannot run on CCI: it has node constraints, and was created without the gate";
+    assert_eq!(stated_reasons(&sim), [format!("{NO_ROOM}, and {pinned}")]);
+    assert_eq!(split(&run(&mut sim, &[web(1).cpu("25")])), (0, 1));
+}

@@ -136,7 +136,9 @@ impl History {
             6 | 7 => app.replicas = rng.random_range(0..=16),
             8 => app.limits = app.limits.map(|_| (rng.random_range(0..=6), 1)),
             9 => self.caps.iter_mut().for_each(|cap| *cap = rng.random_range(0..=14)),
-            10 => self.detour["strategy"] = json!(["localPrefer", "auto", "enforce", "off"].choose(rng)),
+            // Under `off` a pod may get no gate, and then never overflows. It too would hold up a StatefulSet for good.
+            10 if !app.is_stateful && rng.random_ratio(1, 4) => self.detour["strategy"] = "off".into(),
+            10 => self.detour["strategy"] = json!(["localPrefer", "auto", "enforce"].choose(rng)),
             11 => self.detour["location"] = json!({"local": {"maxNum": null}, "cci": {"maxNum": self.caps[0]}}),
             _ => cordon(&mut self.sim, rng.random()),
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use crate::json::text;
+use crate::{defaults::pull_policy, json::text};
 
 /// How the elements of a list are told apart.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -104,6 +104,18 @@ pub(super) fn default_alternative(field: &str) -> Option<&'static str> {
         "volumes" => Some("emptyDir"),
         _ => None,
     }
+}
+
+/// The member of `live` that the server derived from its image, and would derive otherwise from that of `wanted`.
+pub(super) fn outdated_default(field: &str, wanted: &Value, live: &Value) -> Option<&'static str> {
+    let (image, policy) = match field {
+        "containers" | "initContainers" => ("image", "imagePullPolicy"),
+        "image" => ("reference", "pullPolicy"),
+        _ => return None,
+    };
+    let [before, after] = [live, wanted].map(|owner| owner[image].as_str().map(pull_policy));
+    let is_derived = live[policy].is_null() || live[policy] == before?;
+    (is_derived && before? != after?).then_some(policy)
 }
 
 /// The field that the server keeps equal to `field`, and would restore it from.

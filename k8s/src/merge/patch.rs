@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::{
     DELETE_PREFIX, DIRECTIVE, ORDER_PREFIX,
     differences::{covers, is_in_order, is_same},
-    fields::{Key, ListKind, default_alternative, is_rival, is_shared, twin},
+    fields::{Key, ListKind, default_alternative, is_rival, is_shared, outdated_default, twin},
 };
 use crate::json::{entries, items};
 
@@ -58,8 +58,9 @@ impl Versions<'_> {
         // `live` may be only a render, so what the server adds to one is cleared unseen.
         let defaulted =
             default_alternative(field).filter(|member| !patch.is_empty() && is_in_the_way(member, &Value::Null));
+        let outdated = outdated_default(field, self.new, self.live).filter(|member| is_dropped(member));
         let twins: Vec<_> = patch.keys().filter_map(|member| twin(member)).filter(|twin| is_dropped(twin)).collect();
-        let cleared = rivals.map(|(member, _)| member).chain(defaulted).chain(twins);
+        let cleared = rivals.map(|(member, _)| member).chain(defaulted).chain(outdated).chain(twins);
         patch.extend(cleared.map(|member| (member.into(), Value::Null)));
         patch
     }

@@ -53,6 +53,19 @@ fn removing_the_last_of_ours_leaves_theirs() {
 }
 
 #[test]
+fn a_new_image_leaves_a_pull_policy_that_someone_else_chose() {
+    let [old, new, edited, expected] = [
+        json!({"image": "app:1"}),
+        json!({"image": "app:latest"}),
+        json!({"image": "app:1", "imagePullPolicy": "Never"}),
+        json!({"image": "app:latest", "imagePullPolicy": "Never"}),
+    ]
+    .map(|container| normalized(&json!({"container": container})));
+    let live = stored(edited);
+    assert_eq!(patched(live.clone(), &merge::three_way(&old, &new, &live)), stored(expected));
+}
+
+#[test]
 fn a_difference_gives_its_place_and_the_live_value() {
     let wanted =
         json!({"replicas": 2, "limits": {"memory": "1Ki"}, "env": [{"name": "A", "value": "a"}, {"name": "B"}]});

@@ -22,3 +22,6 @@
 - [{container: {env: [{name: A}]}}, {container: {env: [{name: A, value: a}, {name: B, value: $(A)}, {name: A, value: b}]}}]
 - - container: {ports: [{containerPort: 53}]}
   - container: {ports: [{containerPort: 53, protocol: UDP}, {containerPort: 80}, {containerPort: 53}]}
+- [{}, {container: {image: "app:latest"}}]
+- [{container: {imagePullPolicy: Never}}, {container: {image: app, imagePullPolicy: Never}}]
+- [{pod: {initContainers: [{name: a, image: "a:1"}]}}, {pod: {initContainers: [{name: a, image: a}]}}]

@@ -52,9 +52,9 @@ impl Schema {
     fn advice_for_type(&self, shape: &Shape, value: &Value) -> Option<String> {
         let unquoted = value.as_str().and_then(|text| text.parse::<Value>().ok());
         match (shape, value) {
-            (Shape::Text | Shape::Name(_), Value::Number(_)) => Some(format!("quote it: \"{value}\"")),
-            // YAML also reads yes, no, on and off so, and which was written is not known here.
-            (Shape::Text | Shape::Name(_) | Shape::Choice(_), Value::Bool(_)) => Some("quote it".into()),
+            // What was written is not known here: YAML reads `1.10` as 1.1, `0644` as 420 and `on` as true.
+            (Shape::Text | Shape::Name(_), Value::Number(_))
+            | (Shape::Text | Shape::Name(_) | Shape::Choice(_), Value::Bool(_)) => Some("quote it".into()),
             _ if unquoted.is_some_and(|value| self.fits(shape, &value)) => Some("remove the quotes".into()),
             (Shape::List(of), _) if self.fits(of, value) => Some("make it a list: start the item with `- `".into()),
             (Shape::Map(_) | Shape::Struct(_), Value::Array(_)) => Some("write `key: value` lines with no `- `".into()),
@@ -67,6 +67,10 @@ impl Schema {
         let similar = nearest(field, here.of.fields.keys().map(|known| known.as_str()));
         let is_slip =
             similar.is_some_and(|known| known.eq_ignore_ascii_case(field) || strsim::osa_distance(known, field) == 1);
+        let is_label = here.of.fields.contains_key("matchLabels") && here.at.value[field].is_string();
+        if is_label && !is_slip {
+            return Some("a label belongs further in, under `matchLabels`".into());
+        }
         let home = if is_slip { None } else { self.home(field, here) };
         home.or(similar.map(|known| format!("did you mean `{known}`?")))
     }

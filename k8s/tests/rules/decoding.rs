@@ -57,7 +57,7 @@ fn every_problem_is_reported_in_one_run() {
             "replicas: must be at most 255, not 300",
             "selector.body: unknown field \"body\" (it belongs at the top level)",
             "selector.matchExpressions: expected a list, found a mapping (make it a list: start the item with `- `)",
-            "selector.matchLabels.port: expected a string, found 80 (quote it: \"80\")",
+            "selector.matchLabels.port: expected a string, found 80 (quote it)",
             "strict.nmae: unknown field \"nmae\" (did you mean `name`?)",
             "strict.name: the required field `name` is missing",
         ]
@@ -80,6 +80,8 @@ fn a_workloads_slips_come_with_their_fixes() {
         (json!({"spec": {"containers": []}}), "it belongs further in, under `template.spec`"),
         (json!({"container": {"nodeSelector": {}}}), "it belongs further out, under `spec.template.spec`"),
         (json!({"container": {"limits": {}}}), "it belongs further in, under `resources`"),
+        (json!({"spec": {"selector": {"app": "web"}}}), "a label belongs further in, under `matchLabels`"),
+        (json!({"metadata": {"labels": {"version": 1.10}}}), "quote it"),
         (json!({"container": {"port": []}}), "did you mean `ports`?"),
         (json!({"container": {"imagePullPolicy": "always"}}), "did you mean `Always`?"),
     ] {

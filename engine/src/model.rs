@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use poolwright_k8s::{Labels, Name, Selector};
+use poolwright_k8s::{Labels, Name, Operator, Selector};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -107,11 +107,27 @@ impl Recipe {
     }
 }
 
-/// Finds the positions of the targets that include a pool, without looking at those that only name others.
+/// A label's key and value.
+pub type Label = (Name, Name);
+
+/// The smallest set of labels, going by `weight`, of which everything that `selector` selects has one.
+pub fn anchor(selector: &Selector, weight: impl Fn(&Label) -> usize) -> Option<Vec<Label>> {
+    anchors(selector).min_by_key(|labels| labels.iter().map(&weight).sum::<usize>())
+}
+
+fn anchors(selector: &Selector) -> impl Iterator<Item = Vec<Label>> {
+    let exact = selector.match_labels.iter().map(|(key, value)| vec![(key.clone(), value.clone())]);
+    let lists = selector.match_expressions.iter().filter(|requirement| requirement.operator == Operator::In);
+    exact.chain(lists.map(|list| list.values.iter().map(|value| (list.key.clone(), value.clone())).collect()))
+}
+
+/// Finds the positions of the targets that include a pool, without looking at those that are about other pools.
 #[derive(Clone, Debug, Default)]
 pub struct TargetIndex {
     by_name: BTreeMap<Name, Vec<usize>>,
-    selectors: Vec<(usize, Selector)>,
+    /// Under `None`, the selectors that ask for no particular label.
+    by_anchor: BTreeMap<Option<Label>, Vec<usize>>,
+    selectors: BTreeMap<usize, Selector>,
 }
 
 impl TargetIndex {
@@ -121,13 +137,23 @@ impl TargetIndex {
             targets.pools.iter().for_each(|pool| index.by_name.entry(pool.clone()).or_default().push(position));
             index.selectors.extend(targets.selector.clone().map(|selector| (position, selector)));
         }
+        let mut uses = BTreeMap::<Label, usize>::new();
+        index.selectors.values().flat_map(anchors).flatten().for_each(|label| *uses.entry(label).or_default() += 1);
+        for (position, selector) in &index.selectors {
+            let labels = anchor(selector, |label| uses[label]);
+            for label in labels.map_or(vec![None], |labels| labels.into_iter().map(Some).collect()) {
+                index.by_anchor.entry(label).or_default().push(*position);
+            }
+        }
         index
     }
 
     /// In ascending order.
     pub fn including(&self, pool: &Name, labels: &Labels) -> Vec<usize> {
+        let anchors = labels.iter().map(|(key, value)| Some((key.clone(), value.clone()))).chain([None]);
+        let candidates = anchors.filter_map(|anchor| self.by_anchor.get(&anchor)).flatten();
         let mut positions = self.by_name.get(pool).cloned().unwrap_or_default();
-        positions.extend(self.selectors.iter().filter(|(_, selector)| selector.matches(labels)).map(|(at, _)| at));
+        positions.extend(candidates.filter(|position| self.selectors[position].matches(labels)));
         positions.sort_unstable();
         positions.dedup();
         positions

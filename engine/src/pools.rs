@@ -4,12 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use poolwright_k8s::{Labels, Name, Selector};
 
-use crate::{keys, model::Targets};
+use crate::{
+    keys,
+    model::{Label, Targets, anchor},
+};
 
 #[derive(Default)]
 pub struct Pools {
     labels: BTreeMap<Name, Labels>,
-    by_label: BTreeMap<(Name, Name), BTreeSet<Name>>,
+    by_label: BTreeMap<Label, BTreeSet<Name>>,
 }
 
 impl Pools {
@@ -46,11 +49,15 @@ impl Pools {
 
     /// The pools that `selector` selects. Only those with its rarest label are looked at.
     pub fn select(&self, selector: &Selector) -> Vec<Name> {
-        let with_label = |(key, value): (&Name, &Name)| self.by_label.get(&(key.clone(), value.clone()));
-        let rarest = selector.match_labels.iter().map(with_label).min_by_key(|pools| pools.map_or(0, BTreeSet::len));
         let is_selected = |pool: &&Name| self.get(pool).is_some_and(|labels| selector.matches(labels));
-        match rarest {
-            Some(pools) => pools.into_iter().flatten().filter(is_selected).cloned().collect(),
+        match anchor(selector, |label| self.by_label.get(label).map_or(0, BTreeSet::len)) {
+            Some(labels) => labels
+                .iter()
+                .filter_map(|label| self.by_label.get(label))
+                .flatten()
+                .filter(is_selected)
+                .cloned()
+                .collect(),
             None => self.labels.keys().filter(is_selected).cloned().collect(),
         }
     }

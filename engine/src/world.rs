@@ -19,6 +19,8 @@ pub struct World {
     pub settings: Settings,
     pub feeds: Feeds,
     pub pools: Pools,
+    /// Having no such kind is not the same as having no pools, which would delete every child.
+    pub lacks_pool_kind: bool,
     pub policies: Policies,
     pub autoscalers: Autoscalers,
     /// Every Deployment and StatefulSet, ours or not.

@@ -39,7 +39,9 @@ impl App {
 
     fn replan(&mut self, world: &World, agenda: &mut Agenda) {
         let old = self.plan.take();
-        let Some(Ok(application)) = self.parent.as_ref().map(|parent| &parent.application) else {
+        let Some(Ok(application)) =
+            self.parent.as_ref().filter(|_| !world.lacks_pool_kind).map(|parent| &parent.application)
+        else {
             for pool in Vec::from_iter(self.slots.keys().cloned()) {
                 self.recount(world, &pool);
             }
@@ -91,6 +93,7 @@ impl App {
 
     /// Whether the pool needs a write that may leave now. If it must wait, it is marked again when the wait is over.
     pub(super) fn needs_write(&mut self, world: &World, agenda: &mut Agenda, pool: &Name) -> bool {
+        self.check_children(pool);
         self.set_goal(world, pool);
         let topic = || Topic::App(self.key.clone(), AppTask::Pool(pool.clone()));
         let (Some(parent), Some(_), Some(slot)) = (&self.parent, &self.plan, self.slots.get_mut(pool)) else {

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use poolwright_k8s::{Difference, FieldPath, Name, differences};
+use poolwright_k8s::{Difference, FieldPath, Name, apply_defaults, differences};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
@@ -10,13 +10,14 @@ use crate::{
     Json, Kind, ObjectRef, keys,
     model::NodeMarks,
     names,
-    object::{Key, Metadata, Object, Observation},
+    object::{Key, Metadata, Object, Observation, Owner},
     render::Render,
     tree,
     world::{Home, WorkloadSpec},
 };
 
 const FINGERPRINT_LENGTH: usize = 8;
+const LEFTOVERS: &str = "leftovers";
 
 /// What a child was rendered from, as its annotation has it. Clusters store this, so it only ever grows.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -41,6 +42,8 @@ pub struct Child {
     pub version: Name,
     pub owner: Option<Name>,
     pub is_terminating: bool,
+    /// Whether poolwright made it or has taken it over, even if its record has been removed since.
+    pub is_managed: bool,
     pub record: Option<Record>,
     pub fit: Fit,
     pub last_editor: Option<Name>,
@@ -123,12 +126,17 @@ pub fn home_of(metadata: &Metadata, record: Option<&Record>) -> Option<Home> {
 impl Child {
     pub fn new(kind: Kind, object: &Object, spec: &WorkloadSpec, record: Option<Record>, body: &Json) -> Self {
         let metadata = &object.metadata;
+        let is_named_by_us = |owner: &Owner| {
+            home_of(metadata, None)
+                .is_some_and(|home| metadata.name == names::child(Kind::YurtAppSet, &owner.name, &home.pool))
+        };
         Self {
             target: object.key().of(kind),
             uid: metadata.uid.clone(),
             version: metadata.version.clone(),
             owner: metadata.controller().map(|owner| owner.uid.clone()),
             is_terminating: metadata.is_terminating(),
+            is_managed: record.is_some() || metadata.controller().is_some_and(is_named_by_us),
             record,
             fit: Fit::Unchecked(body.clone()),
             last_editor: metadata.last_editor.clone(),
@@ -158,8 +166,22 @@ impl Child {
             let part = if path.0.starts_with(&pod_template.0) { Part::PodTemplate } else { Part::Rest };
             part.fingerprint(names::hash([path.to_string().as_str(), live.to_string().as_str()], FINGERPRINT_LENGTH))
         };
-        let found = self.live().map(|live| differences(&without_replicas(render.workload), &live));
-        found.into_iter().flatten().map(fingerprint).collect()
+        let Some(live) = self.live() else { return Vec::new() };
+        let render = without_replicas(render.workload);
+        let mut found: Vec<_> = differences(&render, &live).into_iter().map(fingerprint).collect();
+        // What another controller put in the pod spec is not a third party's to keep.
+        if !self.is_managed || self.has_leftovers() {
+            let mut defaulted = render.clone();
+            apply_defaults(&mut defaulted);
+            let has_more = !differences(&with_pod_spec_of(&live, render), &defaulted).is_empty();
+            found.extend(has_more.then(|| Part::PodTemplate.fingerprint(LEFTOVERS)));
+        }
+        found
+    }
+
+    /// Whether it was taken over with more in its pod spec than its render has.
+    pub fn has_leftovers(&self) -> bool {
+        self.accepts(&Part::PodTemplate.fingerprint(LEFTOVERS))
     }
 
     fn body(&self) -> Option<&Json> {
@@ -233,4 +255,10 @@ impl Child {
 pub fn without_replicas(mut workload: Value) -> Value {
     tree::take(&mut workload, "/spec", "replicas");
     workload
+}
+
+/// A render that has all of the live pod spec, so that a patch from it leaves nothing stale there.
+pub fn with_pod_spec_of(live: &Value, mut render: Value) -> Value {
+    tree::set(&mut render, &["spec", "template", "spec"], live["spec"]["template"]["spec"].clone());
+    render
 }

@@ -81,9 +81,6 @@ impl App {
     }
 
     pub fn child_seen(&mut self, world: &World, agenda: &mut Agenda, pool: &Name, mut child: Child) {
-        if let Some(render) = child.record.as_ref().and_then(|record| self.revisions.rebuild(&self.key, record)) {
-            child.check(render);
-        }
         if child.owner.is_none() {
             self.confirmation = Confirmation::Needed;
         }
@@ -91,13 +88,16 @@ impl App {
         // The goal depends on the child, if that was rendered with other settings.
         slot.goal.take_if(|goal| child.record.as_ref().is_none_or(|record| record.hash != goal.hash));
         let known = slot.children.iter().position(|known| known.target == child.target);
-        if known.map(|position| slot.children.swap_remove(position).version).as_ref() != Some(&child.version) {
+        let known = known.map(|position| slot.children.swap_remove(position));
+        child.is_managed |= known.as_ref().is_some_and(|known| known.is_managed && known.uid == child.uid);
+        if known.is_none_or(|known| known.version != child.version) {
             slot.writer.heard();
             slot.fault = None;
             slot.restamp.take_if(|restamp| *restamp == Restamp::Accept);
         }
         slot.children.reserve_exact(1);
         slot.children.push(child);
+        self.check_children(pool);
         self.changed(world, agenda, pool);
     }
 

@@ -2,7 +2,7 @@
 
 use poolwright_k8s::Name;
 
-use super::{App, Child, Record, slot::Goal};
+use super::{App, Child, Record, child::Fit, slot::Goal};
 use crate::{model::NodeMarks, render::Render, world::World};
 
 pub struct Wanted {
@@ -11,6 +11,17 @@ pub struct Wanted {
 }
 
 impl App {
+    /// Checks the children whose revision was not known when they were seen, if it is now.
+    pub(super) fn check_children(&mut self, pool: &Name) {
+        for child in self.slots.get_mut(pool).into_iter().flat_map(|slot| &mut slot.children) {
+            if matches!(child.fit, Fit::Unchecked(_))
+                && let Some(render) = child.record.as_ref().and_then(|record| self.revisions.rebuild(&self.key, record))
+            {
+                child.check(render);
+            }
+        }
+    }
+
     /// Renders a wanted pool that has no goal yet, and keeps only the digest.
     pub(super) fn set_goal(&mut self, world: &World, pool: &Name) {
         let (Some(parent), Some(slot)) = (&self.parent, self.slots.get(pool)) else { return };

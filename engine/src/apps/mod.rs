@@ -124,9 +124,11 @@ impl App {
 
     pub fn work(&mut self, world: &World, agenda: &mut Agenda, task: AppTask) {
         let is_active = self.parent.as_ref().is_some_and(|parent| !parent.is_terminating);
+        // Without the first there is no plan, but still a status to write.
+        let needs = &NEEDS[usize::from(world.lacks_pool_kind)..];
         match task {
             AppTask::Pool(pool) => self.mark(agenda, &pool),
-            _ if !is_active || !world.feeds.know(&NEEDS, &self.key.namespace) => {}
+            _ if !is_active || !world.feeds.know(needs, &self.key.namespace) => {}
             AppTask::Confirm => self.confirm(agenda),
             _ if self.confirmation != Confirmation::NotNeeded => agenda.add(self.topic(AppTask::Confirm)),
             AppTask::Assess => self.assess_next(world, agenda),
@@ -134,7 +136,7 @@ impl App {
             _ if self.is_plan_stale => self.wake(agenda),
             AppTask::Write => self.write_next(world, agenda),
             AppTask::Revisions => self.keep_revisions(agenda),
-            AppTask::Status => self.report(agenda),
+            AppTask::Status => self.report(world, agenda),
         }
     }
 

@@ -1,14 +1,14 @@
 //! The patch that takes an existing child to its render, and touches nothing else.
 
-use poolwright_k8s::{immutable_changes, merge};
+use poolwright_k8s::{Problem, immutable_changes, merge};
 use serde_json::{Value, json};
 
 use super::{
     Child, Record,
-    child::{Part, without_replicas},
+    child::{Part, with_pod_spec_of, without_replicas},
     slot::Change,
 };
-use crate::{formats::first_error, render::Render, tree};
+use crate::{render::Render, tree};
 
 /// A child, the render that it records, and the render that it should have.
 pub struct Transition<'a> {
@@ -35,7 +35,7 @@ impl Transition<'_> {
     /// Whether another controller made the child, or a version of poolwright that rendered the same inputs otherwise.
     pub fn is_takeover(&self) -> bool {
         let has_same_inputs = || self.old.as_ref().is_some_and(|old| old.hash() == self.record.hash);
-        self.child.record.is_none() || (!self.keeps_render() && has_same_inputs())
+        !self.child.is_managed || (!self.keeps_render() && has_same_inputs())
     }
 
     pub fn restarts_pods(&self) -> bool {
@@ -67,13 +67,13 @@ impl Transition<'_> {
         };
 
         let (new, live) = (without_replicas(self.new.workload), child.live());
-        let old = match (self.old, &live) {
-            (Some(old), _) => without_replicas(old.workload),
-            (None, Some(live)) if !keeps_render => with_pod_spec_of(live, new.clone()),
-            (None, _) => new.clone(),
-        };
-        if let Some(fault) = first_error(&immutable_changes(&old, &new)) {
-            return Err(format!("{fault}; delete {} to have it made anew", child.target));
+        let is_past_unknown = child.has_leftovers() || (self.old.is_none() && !keeps_render);
+        let mut old = self.old.map_or_else(|| new.clone(), |old| without_replicas(old.workload));
+        if let Some(live) = live.as_ref().filter(|_| is_past_unknown) {
+            old = with_pod_spec_of(live, old);
+        }
+        if let Some(Problem { path, message, .. }) = immutable_changes(&old, &new).first() {
+            return Err(format!("{path}: {message}; undo that, or delete {} to have it made anew", child.target));
         }
         let mut body = match live.filter(|_| overhauls(Part::Rest)) {
             Some(live) => merge::three_way(&old, &new, &live),
@@ -97,10 +97,4 @@ impl Transition<'_> {
         let accepted = accepted.filter(|fingerprint| !overhauls(Part::of(fingerprint))).cloned().collect();
         Ok(Patch { change, body, record: Record { accepted, ..self.record } })
     }
-}
-
-/// Stands in for a render whose revision is lost: all of the live pod spec counts as ours, so nothing stale stays.
-fn with_pod_spec_of(live: &Value, mut render: Value) -> Value {
-    tree::set(&mut render, &["spec", "template", "spec"], live["spec"]["template"]["spec"].clone());
-    render
 }

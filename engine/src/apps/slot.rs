@@ -88,16 +88,15 @@ impl Slot {
         self.children.iter().filter(move |child| child.owner.as_ref() == Some(parent))
     }
 
-    /// The child that stands for the pool: ours rather than an orphan, and one with a record rather than one without.
+    /// The child that stands for the pool: ours rather than an orphan, and a managed one rather than another.
     pub fn primary(&self, parent: &Name) -> Option<&Child> {
         let candidates = self.children.iter().filter(|child| child.owner.as_ref().is_none_or(|owner| owner == parent));
-        candidates
-            .min_by_key(|child| (child.is_terminating, child.owner.is_none(), child.record.is_none(), &child.target))
+        candidates.min_by_key(|child| (child.is_terminating, child.owner.is_none(), !child.is_managed, &child.target))
     }
 
     /// A child to delete if the pool is not wanted. One that another controller made is not.
     pub fn deletable(&self, parent: &Name) -> Option<&Child> {
-        self.owned_by(parent).find(|child| child.record.is_some() && !child.is_terminating)
+        self.owned_by(parent).find(|child| child.is_managed && !child.is_terminating)
     }
 
     /// Whether `child` was last given the goal.
@@ -125,7 +124,7 @@ impl Slot {
             return Some((stage, cause.to_owned()));
         }
         if let Some(child) = primary.filter(|_| self.repairs.are_slowed()) {
-            let editor = child.last_editor.as_deref().unwrap_or("something else");
+            let editor = self.repairs.editor.as_deref().unwrap_or("something else");
             return Some((stage, format!("{editor} keeps changing {}, so repairs are slowed", child.target.name)));
         }
         if let Some(child) = primary.filter(|child| child.is_stalled() && self.is_recorded_by(child)) {
@@ -136,7 +135,7 @@ impl Slot {
         }
         let is_spare = |child: &&Child| match primary {
             Some(primary) => child.target != primary.target,
-            None => child.record.is_none(),
+            None => !child.is_managed,
         };
         let spare = self.owned_by(parent).filter(|child| !child.is_terminating).find(is_spare)?;
         Some((
@@ -151,12 +150,14 @@ impl Slot {
 pub struct Repairs {
     in_a_row: u8,
     last: Time,
+    /// Whose edit was repaired last.
+    pub editor: Option<Name>,
 }
 
 impl Repairs {
     pub fn count(&mut self, now: Time) {
         self.forget_if_held(now);
-        *self = Self { in_a_row: self.in_a_row.saturating_add(1), last: now };
+        (self.in_a_row, self.last) = (self.in_a_row.saturating_add(1), now);
     }
 
     pub fn forget_if_held(&mut self, now: Time) {

@@ -15,6 +15,7 @@ use crate::{
     formats::{AppStatus, Condition, Truth},
     keys,
     reporter::Reporter,
+    world::World,
 };
 
 /// How many of a long list a message shows.
@@ -89,7 +90,7 @@ pub fn shows_hold(reporter: &Reporter) -> bool {
 }
 
 impl App {
-    pub(super) fn report(&mut self, agenda: &mut Agenda) {
+    pub(super) fn report(&mut self, world: &World, agenda: &mut Agenda) {
         let counts = self.totals.counts;
         let is_settled = counts.busy == 0 || self.plan.is_none();
         let Some(parent) = self.parent.as_mut().filter(|_| self.marked.is_empty()) else { return };
@@ -97,7 +98,7 @@ impl App {
             return;
         }
         let Some(parent) = &self.parent else { return };
-        let conditions = self.conditions(parent);
+        let conditions = self.conditions(world, parent);
         for (condition, event_reason) in &conditions {
             event_reason.iter().for_each(|reason| parent.reporter.warn_if_new(agenda, condition, reason));
         }
@@ -121,10 +122,14 @@ impl App {
     }
 
     /// Each condition, with the reason of the Kubernetes Event that tells when it turns false.
-    fn conditions(&self, parent: &Parent) -> Vec<(Condition, Option<&'static str>)> {
+    fn conditions(&self, world: &World, parent: &Parent) -> Vec<(Condition, Option<&'static str>)> {
         if let Err(error) = &parent.application {
             let message = format!("the workloads are left as they are, because {error}");
             return vec![(Condition::new("AppReady", Truth::False, "InvalidSpec", message), Some("InvalidSpec"))];
+        }
+        if world.lacks_pool_kind {
+            let missing = |name| Condition::new(name, Truth::False, "NoNodePoolKind", NO_POOL_KIND);
+            return vec![(missing("PoolFound"), Some("NoFindPools")), (missing("AppReady"), None)];
         }
         let counts = self.totals.counts;
         let stage = |name, stage, failure, is_done| match self.problems_at(parent, stage) {
@@ -241,6 +246,7 @@ impl App {
     }
 }
 
+const NO_POOL_KIND: &str = "the workloads are left as they are until the NodePool CRD is installed";
 const NO_POOLS: &str = "no NodePool is named by `pools` or selected by `nodepoolSelector`";
 
 fn counted(count: usize, noun: &str) -> String {

@@ -35,6 +35,9 @@ impl App {
         let Some(slot) = self.slots.get_mut(&pool) else { return };
         match write {
             Some(Ok((change, target, verb))) => {
+                if change == Change::Repair {
+                    slot.repairs.editor = slot.find(&target).and_then(|child| child.last_editor.clone());
+                }
                 slot.writer.sent(agenda.send(topic, target, verb, change.purpose().into()));
                 slot.change = Some(change);
                 return;

@@ -128,6 +128,9 @@ impl Engine {
         let (is_newly_complete, gone) = self.world.feeds.end_listing(id);
         gone.iter().for_each(|target| self.gone(target));
         let Some(feed) = self.world.feeds.get(id).filter(|_| is_newly_complete).cloned() else { return };
+        if feed.kind == Kind::NodePool {
+            self.set_lacks_pool_kind(false);
+        }
         let Self { world, agenda, apps, burst, .. } = self;
         // With the revisions known, each child is checked as it is listed, and its body dropped.
         if feed.kind == Kind::ControllerRevision && world.feeds.know_everywhere(&[feed.kind]) {
@@ -144,12 +147,20 @@ impl Engine {
 
     fn absent(&mut self, feed: FeedId) {
         match self.world.feeds.get(feed).map(|feed| feed.kind) {
-            // Having no such kind is not the same as having no pools, which would delete every child.
-            Some(Kind::NodePool) => self.world.feeds.doubt(feed),
+            Some(Kind::NodePool) => {
+                self.world.feeds.doubt(feed);
+                self.set_lacks_pool_kind(true);
+            }
             _ => {
                 self.world.feeds.begin_listing(feed);
                 self.listed(feed);
             }
+        }
+    }
+
+    fn set_lacks_pool_kind(&mut self, lacks: bool) {
+        if std::mem::replace(&mut self.world.lacks_pool_kind, lacks) != lacks {
+            self.apps.values_mut().for_each(|app| app.inputs_changed(&mut self.agenda));
         }
     }
 

@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use poolwright_k8s::{FieldPath, Name, Problem, Severity, Step};
-use serde_json::Value;
 
-use super::{Review, Valid, burst::check_pod_template, labels_of};
+use super::{Review, Valid, burst::check_pod_template, labels_of, slips::slips};
 use crate::{
     Kind,
     apps::sample,
@@ -14,8 +13,7 @@ use crate::{
     model::{Recipe, TargetIndex},
     names,
     object::Key,
-    render::{PLACEHOLDER, PatchPosition, Render},
-    tree,
+    render::{PatchPosition, Render},
 };
 
 /// Stands in where an application or a tweak has no pool to be checked with.
@@ -72,6 +70,8 @@ impl Review<'_> {
                 .or_default()
                 .extend(render.map(|render| labels_of(render.pod_template())));
         }
+        let stray = self.stray_pools(spec, &pools);
+        self.report(*position, stray);
         // In its real pools a tweak may build on others, so what fails alone is only a warning.
         untried.into_iter().for_each(|layer| _ = examiner.examine(&ANY_POOL.into(), &[layer], Severity::Warning));
 
@@ -80,6 +80,36 @@ impl Review<'_> {
         self.report(*position, bursting.into_iter().map(|problem| problem.under(&template)));
         self.report(*position, slips(&recipe));
         self.report(*position, examiner.findings.into_problems(pools.len()));
+    }
+
+    /// Warns of pools that a tweak names in vain, and of those whose nodes cannot carry their name.
+    fn stray_pools(&self, spec: &YurtAppSetSpec, pools: &BTreeSet<Name>) -> Vec<Problem> {
+        // With no NodePool in the input, a selector may find any pool. With some, a missing one has its own warning.
+        let is_known =
+            |pool| if self.has_pools { self.pools.get(pool).is_some() } else { spec.nodepool_selector.is_none() };
+        let mut problems = Vec::new();
+        for (layer, tweak) in spec.workload.workload_tweaks.iter().enumerate() {
+            for (index, pool) in
+                tweak.pools.iter().enumerate().filter(|(_, pool)| !pools.contains(*pool) && is_known(pool))
+            {
+                let problem = Problem::warning(
+                    tweak_path(layer).key("pools").index(index),
+                    format!("the application does not run in `{pool}`"),
+                );
+                problems.push(problem.fix("a tweak adds no pool; name or select it in `spec`"));
+            }
+        }
+        for pool in pools.iter().filter(|pool| names::label_value(pool) != **pool) {
+            let fix = format!("label its nodes {}={}", self.settings.pool_label, names::label_value(pool));
+            problems.push(
+                Problem::warning(
+                    FieldPath::of("spec"),
+                    format!("the name of the pool `{pool}` is too long for a label"),
+                )
+                .fix(fix),
+            );
+        }
+        problems
     }
 }
 
@@ -165,7 +195,7 @@ impl<'a> Examiner<'a> {
     }
 }
 
-fn patch_path((layer, patch): PatchPosition) -> FieldPath {
+pub fn patch_path((layer, patch): PatchPosition) -> FieldPath {
     tweak_path(layer).key("tweaks").key("patches").index(patch)
 }
 
@@ -180,62 +210,5 @@ impl Findings {
             count if count == 0 || count == all_pools => problem,
             _ => Problem { message: format!("{}, for {}", problem.message, sample(pools.iter())), ..problem },
         })
-    }
-}
-
-/// What is valid in a recipe, but does nothing.
-fn slips(recipe: &Recipe) -> Vec<Problem> {
-    let pod = &recipe.template["spec"]["template"]["spec"];
-    let containers = ["containers", "initContainers"].iter().flat_map(|list| tree::items(&pod[list]));
-    let containers: Vec<&str> = containers.filter_map(|container| container["name"].as_str()).collect();
-    let mut problems = Vec::new();
-    let misplaced = "is filled in only in the value of a patch";
-    find_text(&recipe.template, &template_path(recipe.kind()), &mut |text, path| {
-        problems.extend(
-            text.contains(PLACEHOLDER).then(|| Problem::warning(path.clone(), format!("`{PLACEHOLDER}` {misplaced}"))),
-        );
-    });
-    for (position, layer) in recipe.layers.iter().enumerate() {
-        for (index, image) in layer.images.iter().enumerate() {
-            let path = tweak_path(position).key("tweaks").key("containerImages").index(index);
-            if !containers.contains(&image.name.as_str()) {
-                let problem =
-                    Problem::warning(path.key("name"), format!("the template has no container `{}`", image.name));
-                problems.push(
-                    problem
-                        .fix(format!("it has `{}`", containers.join("`, `")))
-                        .suggest(&image.name, containers.iter().copied()),
-                );
-            }
-            if image.target_image.contains(PLACEHOLDER) {
-                problems.push(Problem::warning(path.key("targetImage"), format!("`{PLACEHOLDER}` {misplaced}")));
-            }
-        }
-        for (index, patch) in layer.patches.iter().enumerate() {
-            find_text(&patch.value, &patch_path((position, index)).key("value"), &mut |text, path| {
-                problems.extend(unknown_placeholder(text).map(|found| {
-                    Problem::warning(path.clone(), format!("`{found}` is left as it is"))
-                        .fix(format!("the only placeholder is `{PLACEHOLDER}`"))
-                }));
-            });
-        }
-    }
-    problems
-}
-
-fn unknown_placeholder(text: &str) -> Option<&str> {
-    let opened = text.match_indices("{{").map(|(start, _)| &text[start..]);
-    let opened = opened.into_iter().find(|rest| !rest.starts_with(PLACEHOLDER))?;
-    opened.find("}}").map(|end| &opened[..end + 2])
-}
-
-fn find_text(value: &Value, path: &FieldPath, visit: &mut impl FnMut(&str, &FieldPath)) {
-    match value {
-        Value::String(text) => visit(text, path),
-        Value::Array(items) => {
-            items.iter().enumerate().for_each(|(index, item)| find_text(item, &path.index(index), visit))
-        }
-        Value::Object(fields) => fields.iter().for_each(|(key, field)| find_text(field, &path.key(key), visit)),
-        _ => {}
     }
 }

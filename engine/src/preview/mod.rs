@@ -2,6 +2,7 @@
 
 mod app;
 mod burst;
+mod slips;
 
 use std::collections::BTreeMap;
 

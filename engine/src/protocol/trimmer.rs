@@ -173,10 +173,10 @@ impl Metadata<'_> {
         trimmed
     }
 
-    /// Who else wrote to the object last, status aside.
+    /// Who else wrote to the object last, status aside. A write to the scale has no time, and lasts only until a repair.
     fn last_editor(&self) -> Option<&Name> {
         let edits = self.managed_fields.iter().flatten().filter(|edit| edit.subresource.as_deref() != Some("status"));
-        let edits = edits.filter_map(|edit| Some((&edit.time, edit.manager.as_ref()?)));
+        let edits = edits.filter_map(|edit| Some(((edit.time.is_none(), &edit.time), edit.manager.as_ref()?)));
         edits.filter(|(_, manager)| *manager != keys::MANAGER).max().map(|(_, manager)| manager)
     }
 }

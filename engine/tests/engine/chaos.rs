@@ -20,7 +20,7 @@ fn disturb(rig: &mut Rig, random: &mut ChaCha8Rng) {
         rig.all(Kind::Deployment).iter().map(|child| child["metadata"]["name"].as_str().unwrap().to_owned()),
     );
     let child = children.get(number);
-    match (random.random_range(0..11), child) {
+    match (random.random_range(0..12), child) {
         (0, _) => rig.set_image(&format!("web:{number}")),
         (1, _) => rig.set_tweaks(json!([{"pools": [pool], "tweaks": {"replicas": number}}])),
         (2, _) => {
@@ -50,6 +50,9 @@ fn disturb(rig: &mut Rig, random: &mut ChaCha8Rng) {
             _ = rig.edit(Kind::Deployment, child, json!({"status": {"replicas": random.random_range(0..9)}}))
         }
         (7, Some(child)) => rig.delete(Kind::Deployment, child),
+        (11, _) if let Some(revision) = rig.all(Kind::ControllerRevision).get(number).copied().cloned() => {
+            rig.delete(Kind::ControllerRevision, revision["metadata"]["name"].as_str().unwrap());
+        }
         (8, _) => rig.restart(),
         (9, _) => rig.relist(WATCHED[number]),
         _ => rig.muted = WATCHED.into_iter().filter(|_| random.random_bool(0.3)).collect(),

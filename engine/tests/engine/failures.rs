@@ -76,19 +76,23 @@ fn a_listing_that_stops_half_way_deletes_nothing() {
 }
 
 #[test]
-fn a_pool_kind_that_goes_missing_and_an_unreadable_pool_delete_nothing() {
-    let unreadable = Json::of(&json!({"metadata": {"name": "p0", "labels": 7}}));
-    for case in 0..2 {
-        let mut rig = Rig::running(1);
-        let watch = rig.feeds.iter_mut().find(|watch| watch.feed.kind == Kind::NodePool).unwrap();
-        let relisted = vec![
-            Event::Listing(watch.id),
-            Event::Seen { feed: watch.id, object: unreadable.clone() },
-            Event::Listed(watch.id),
-        ];
-        watch.events.extend([vec![Event::Absent(watch.id)], relisted][case].clone());
-        assert_eq!(rig.settle(), []);
-    }
+fn an_unreadable_pool_is_not_taken_for_deleted() {
+    let mut rig = Rig::running(1);
+    let watch = rig.feeds.iter_mut().find(|watch| watch.feed.kind == Kind::NodePool).unwrap();
+    let (feed, object) = (watch.id, Json::of(&json!({"metadata": {"name": "p0", "labels": 7}})));
+    watch.events.extend([Event::Listing(feed), Event::Seen { feed, object }, Event::Listed(feed)]);
+    assert_eq!(rig.settle(), []);
+}
+
+#[test]
+fn a_missing_pool_kind_deletes_nothing_and_is_told_until_it_is_listed() {
+    let mut rig = Rig::running(1);
+    let watch = rig.feeds.iter_mut().find(|watch| watch.feed.kind == Kind::NodePool).unwrap();
+    watch.events.push_back(Event::Absent(watch.id));
+    rig.set_image("web:2");
+    assert_eq!((rig.child_writes().len(), &rig.condition("PoolFound")["reason"]), (0, &json!("NoNodePoolKind")));
+    rig.relist(Kind::NodePool);
+    assert_eq!((rig.child_writes().len(), &rig.condition("PoolFound")["status"]), (1, &json!("True")));
 }
 
 #[test]

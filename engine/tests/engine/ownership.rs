@@ -122,3 +122,36 @@ fn repairing_a_label_does_not_apply_an_inherited_pod_template() {
     assert_eq!(rig.child_writes(), ["patch p0"]);
     assert_eq!([&rig.child("p0")["metadata"]["labels"]["app"], &rig.container("p0")["image"]], ["web", "hotfix:1"]);
 }
+
+#[test]
+fn what_another_controller_left_in_a_pod_spec_is_reported_and_goes_with_the_next_rollout() {
+    let mut rig = Rig::running(1);
+    let (ours, mut stale) = (rig.child_name("p0"), pod_spec("web:1"));
+    stale["containers"][0]["args"] = json!(["--stale"]);
+    plant_foreign_child(&mut rig, "web-p0-upstream", json!({"spec": {"template": {"spec": stale}}}));
+    rig.delete(Kind::Deployment, &ours);
+    rig.edit_template(json!({"minReadySeconds": 3}));
+    rig.settle();
+    rig.edit_template(json!({"minReadySeconds": 4}));
+    rig.settle();
+    assert_eq!(
+        [&rig.container("p0")["args"][0], &rig.condition("AppUpdated")["reason"]],
+        ["--stale", "InheritedDifferences"]
+    );
+    rig.restart();
+    rig.set_image("web:2");
+    rig.settle();
+    assert_eq!([&rig.container("p0")["args"], &rig.condition("AppUpdated")["reason"]], [&Value::Null; 2]);
+}
+
+#[test]
+fn a_child_that_matches_its_render_is_taken_over_with_no_difference() {
+    let mut rig = Rig::running(1);
+    let ours = rig.child_name("p0");
+    plant_foreign_child(&mut rig, "web-p0-upstream", json!({}));
+    rig.delete(Kind::Deployment, &ours);
+    assert_eq!(
+        (rig.child_writes(), &rig.condition("AppUpdated")["reason"]),
+        (vec!["patch p0".to_owned()], &Value::Null)
+    );
+}

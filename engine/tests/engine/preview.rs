@@ -153,3 +153,27 @@ fn values_of_the_wrong_type_anywhere_in_a_template_are_errors() {
         }
     }
 }
+
+#[test]
+fn a_tweak_for_a_pool_that_the_application_lacks_gets_a_warning() {
+    let tweaks = json!([{"pools": ["turku"], "tweaks": {"replicas": 1}}]);
+    let preview =
+        run(json!({"spec": {"pools": ["oslo"], "nodepoolSelector": null, "workload": {"workloadTweaks": tweaks}}}));
+    assert_one_problem(&preview, &format!("Warning {TWEAKS}[0].pools[0]: the application does not run in `turku`"));
+}
+
+#[test]
+fn tweaks_find_their_pools_by_every_sort_of_selector() {
+    let requiring =
+        |operator, values| json!({"matchExpressions": [{"key": "tier", "operator": operator, "values": values}]});
+    for (selector, replicas) in [
+        (requiring("In", json!(["core", "edge"])), 7),
+        (requiring("In", json!(["core"])), 2),
+        (requiring("NotIn", json!(["core"])), 7),
+        (requiring("Exists", json!([])), 7),
+        (json!({"matchLabels": {"tier": "edge", "zone": "a"}}), 2),
+    ] {
+        let preview = with_tweaks(json!([{"nodepoolSelector": selector, "tweaks": {"replicas": 7}}]));
+        assert_eq!(preview.children[0].1["spec"]["replicas"], replicas, "{selector}");
+    }
+}

@@ -85,7 +85,9 @@ fn an_update_is_not_lost_while_a_rewritten_field_is_being_accepted() {
 #[test]
 fn a_repair_that_keeps_being_undone_slows_down_and_names_the_other_writer() {
     let mut rig = Rig::running(1);
-    let edit = json!({"metadata": {"managedFields": [{"manager": "night-scaler", "time": "2027-01-01T00:00:00Z"}]}, "spec": {"replicas": 0}});
+    let earlier = json!({"manager": "kubectl-set", "time": "2027-01-01T00:00:00Z"});
+    let managers = json!([earlier, {"manager": "night-scaler", "subresource": "scale"}]);
+    let edit = json!({"metadata": {"managedFields": managers}, "spec": {"replicas": 0}});
     let mut repairs = 0;
     for _ in 0..100 {
         rig.edit_child("p0", edit.clone());
@@ -102,4 +104,25 @@ fn a_repair_that_keeps_being_undone_slows_down_and_names_the_other_writer() {
         (&rig.child("p0")["spec"]["replicas"], &rig.condition("AppUpdated")["status"]),
         (&json!(2), &json!("True"))
     );
+}
+
+#[test]
+fn an_edit_that_also_removes_the_record_is_repaired() {
+    for is_down in [false, true] {
+        let mut rig = Rig::running(1);
+        let before = rig.child("p0").clone();
+        rig.edit_child(
+            "p0",
+            json!({"metadata": {"annotations": null}, "spec": {"template": {"spec": pod_spec("hand:9")}}}),
+        );
+        if is_down {
+            rig.restart();
+        }
+        assert_eq!(rig.child_writes(), ["patch p0"]);
+        let after = rig.child("p0");
+        assert_eq!(
+            [&after["spec"], &after["metadata"]["annotations"]],
+            [&before["spec"], &before["metadata"]["annotations"]]
+        );
+    }
 }

@@ -89,3 +89,12 @@ fn the_stored_forms_never_change() {
     });
     assert_eq!(rig.all(Kind::ControllerRevision)[0]["data"], data);
 }
+
+#[test]
+fn a_current_revision_lost_while_down_is_all_that_is_written() {
+    let mut rig = Rig::running(2);
+    let revision = rig.status()["currentRevision"].as_str().unwrap().to_owned();
+    rig.delete(Kind::ControllerRevision, &revision);
+    rig.restart();
+    assert_eq!(Vec::from_iter(rig.settle().iter().map(|request| request.target.name.as_str())), [revision]);
+}

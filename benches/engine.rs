@@ -11,16 +11,18 @@ use std::{
 use criterion::{BenchmarkId, Criterion, SamplingMode, Throughput, criterion_group, criterion_main};
 use poolwright_benches::{app, deployment_spec, pool, pool_name, profile};
 use poolwright_engine::{Engine, Settings, Turn};
-use poolwright_simulator::{Options, Simulation};
+use poolwright_simulator::{Options, Simulation, manifests};
 use serde_json::{Value, json};
 
 const POOLS: [usize; 3] = [100, 1_000, 10_000];
+const BATCH: u32 = 20;
 const PODS_IN_PROFILE: [u64; 3] = [1_000, 10_000, 100_000];
 const PODS_PLACED: u64 = 1_000;
 
 struct Bench {
     simulation: Simulation,
     turns: Rc<RefCell<Vec<Turn>>>,
+    backlog: Vec<(bool, Vec<Turn>)>,
     twin: Engine,
     round: u64,
 }
@@ -31,7 +33,7 @@ impl Bench {
         let turns = Rc::new(RefCell::new(Vec::new()));
         let recorded = turns.clone();
         simulation.on_turn(move |turn| recorded.borrow_mut().push(turn.clone()));
-        Self { simulation, turns, twin: Engine::new(settings), round: 1 }
+        Self { simulation, turns, backlog: Vec::new(), twin: Engine::new(settings), round: 1 }
     }
 
     /// A fleet's pools and application, which the engine has yet to see.
@@ -51,30 +53,51 @@ impl Bench {
         self.round
     }
 
-    /// Runs to rest, and gives the engine's time.
-    fn settle(&mut self) -> Duration {
+    /// Runs the simulation to rest, and keeps its turns for the twin.
+    fn settle(&mut self, is_timed: bool) {
         assert!(self.simulation.settle());
-        let turns = self.turns.take();
-        let began = Instant::now();
-        for turn in turns {
-            assert_eq!(self.twin.turn(turn.now, turn.events).actions.len(), turn.actions.len());
+        self.backlog.push((is_timed, self.turns.take()));
+    }
+
+    /// Feeds the twin all in one go, so that the simulator's own work does not empty its caches in between.
+    fn catch_up(&mut self) -> Duration {
+        let mut total = Duration::ZERO;
+        for (is_timed, mut turns) in std::mem::take(&mut self.backlog) {
+            let began = Instant::now();
+            for turn in &mut turns {
+                let twin = self.twin.turn(turn.now, std::mem::take(&mut turn.events));
+                assert_eq!(twin.actions.len(), turn.actions.len());
+                turn.events = twin.events;
+            }
+            total += began.elapsed() * u32::from(is_timed);
         }
-        began.elapsed()
+        total
+    }
+
+    fn at_rest(mut self) -> Self {
+        self.settle(false);
+        self.catch_up();
+        self
+    }
+
+    /// The time for `rounds` changes, each taken as the mean of a batch.
+    fn measure(&mut self, rounds: u64, batch: u32, change: impl Fn(&mut Self)) -> Duration {
+        let mean_of_batch = |_| {
+            (0..batch).for_each(|_| change(self));
+            self.catch_up() / batch
+        };
+        (0..rounds).map(mean_of_batch).sum()
     }
 }
 
-/// Measures `change` on a fleet at rest, again and again.
-fn on_fleets(criterion: &mut Criterion, name: &str, change: impl Fn(&mut Bench, usize) -> Duration) {
+/// Measures `change` on fleets at rest.
+fn on_fleets(criterion: &mut Criterion, name: &str, batch: u32, change: impl Fn(&mut Bench, usize)) {
     let mut group = criterion.benchmark_group(name);
     group.sampling_mode(SamplingMode::Flat);
     for pools in POOLS {
-        let mut bench = LazyCell::new(|| {
-            let mut bench = Bench::fleet(pools);
-            bench.settle();
-            bench
-        });
+        let mut bench = LazyCell::new(|| Bench::fleet(pools).at_rest());
         group.bench_function(BenchmarkId::from_parameter(pools), |bencher| {
-            bencher.iter_custom(|rounds| (0..rounds).map(|_| change(&mut bench, pools)).sum());
+            bencher.iter_custom(|rounds| bench.measure(rounds, batch, |bench| change(bench, pools)));
         });
     }
 }
@@ -84,40 +107,41 @@ fn whole_fleet(criterion: &mut Criterion) {
     group.sampling_mode(SamplingMode::Flat);
     for pools in POOLS {
         group.bench_function(BenchmarkId::from_parameter(pools), |bencher| {
-            bencher.iter_custom(|rounds| (0..rounds).map(|_| Bench::fleet(pools).settle()).sum());
+            bencher.iter_custom(|rounds| {
+                (0..rounds).map(|_| Bench::fleet(pools).measure(1, 1, |bench| bench.settle(true))).sum()
+            });
         });
     }
     group.finish();
-    on_fleets(criterion, "fleet-wide upgrade", |bench, _| {
+    on_fleets(criterion, "fleet-wide upgrade", 1, |bench, _| {
         let version = bench.next_round();
         bench.apply(&app(version, &[]));
-        bench.settle()
+        bench.settle(true);
     });
 }
 
 fn one_pool(criterion: &mut Criterion) {
-    on_fleets(criterion, "one pool added", |bench, _| {
+    on_fleets(criterion, "one pool added", BATCH, |bench, _| {
         bench.apply(&pool("store-new"));
-        let time = bench.settle();
+        bench.settle(true);
         bench.simulation.delete("NodePool", "", "store-new").expect("the pool");
         // Long enough for the deletion budget to recover.
         bench.simulation.run_for(Duration::from_secs(120));
-        bench.settle();
-        time
+        bench.settle(false);
     });
-    on_fleets(criterion, "one tweak edited", |bench, pools| {
+    on_fleets(criterion, "one tweak edited", BATCH, |bench, pools| {
         let image = json!({"name": "till", "targetImage": format!("example.com/till:{}", bench.next_round())});
         bench.apply(&app(1, &[json!({"pools": [pool_name(pools / 2)], "tweaks": {"containerImages": [image]}})]));
-        bench.settle()
+        bench.settle(true);
     });
-    on_fleets(criterion, "one child's status", |bench, pools| {
+    on_fleets(criterion, "one child's status", BATCH, |bench, pools| {
         // The pool's node is taken away and given back, so that its workload loses its pod and regains it.
         let name = format!("{}-1", pool_name(bench.next_round() as usize * 7919 % pools));
         let labels = bench.simulation.get("Node", "", &name).expect("the pool's node")["metadata"]["labels"].take();
         let labels = serde_json::from_value(labels).expect("labels");
         bench.simulation.delete("Node", "", &name).expect("the pool's node");
-        bench.apply(&poolwright_simulator::manifests::node(&name, &labels, &poolwright_simulator::manifests::roomy()));
-        bench.settle()
+        bench.apply(&manifests::node(&name, &labels, &manifests::roomy()));
+        bench.settle(true);
     });
 }
 
@@ -131,18 +155,16 @@ fn placement(criterion: &mut Criterion) {
             let mut bench = Bench::new(Settings { webhook: true, local_surge: true, ..Settings::default() });
             bench.apply(&profile(pods + PODS_PLACED / 2));
             bench.apply(&scaled("running", pods));
-            bench.settle();
-            bench
+            bench.at_rest()
         });
-        let mut round = || {
+        let grow_and_shrink = |bench: &mut Bench| {
             bench.apply(&scaled("growing", PODS_PLACED));
-            let time = bench.settle();
+            bench.settle(true);
             bench.apply(&scaled("growing", 0));
-            bench.settle();
-            time
+            bench.settle(false);
         };
         group.bench_function(BenchmarkId::from_parameter(pods), |bencher| {
-            bencher.iter_custom(|rounds| (0..rounds).map(|_| round()).sum());
+            bencher.iter_custom(|rounds| bench.measure(rounds, 1, grow_and_shrink));
         });
     }
 }

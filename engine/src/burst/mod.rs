@@ -11,7 +11,7 @@ mod registration;
 mod release;
 mod seating;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, btree_map::Entry};
 
 pub use admission::{GATED_BY_POLICY, admit, gate, obstacle, tolerates};
 pub use group::GroupKey;
@@ -24,7 +24,7 @@ use serde_json::Value;
 
 use self::{
     group::Group,
-    pod::{Facts, Pod, Side},
+    pod::{Facts, Identity, Pod, Side},
     profiles::Profiles,
     registration::Registration,
 };
@@ -44,7 +44,7 @@ const POD_NAME_PREFIX: usize = 58;
 pub struct Burst {
     pub profiles: Profiles,
     pub registration: Registration,
-    pods: BTreeMap<Key, Pod>,
+    pods: BTreeMap<Key, Box<Pod>>,
     groups: BTreeMap<GroupKey, Group>,
     /// The group that each terminating local pod was in.
     leaving: BTreeMap<Key, GroupKey>,
@@ -161,7 +161,7 @@ impl Burst {
         if new.map(|new| &new.home) != old.map(|old| &old.home) {
             let prefix =
                 Key::new(&target.namespace, &target.name[..target.name.floor_char_boundary(POD_NAME_PREFIX)].into());
-            let pods = prefix.prefix_of(&self.pods).filter(|(_, pod)| pod.facts.lineage.workload == workload);
+            let pods = prefix.prefix_of(&self.pods).filter(|(_, pod)| pod.identity.lineage.workload == workload);
             self.reseat_all(world, agenda, pods.map(|(key, _)| key.clone()).collect());
         }
     }
@@ -194,14 +194,28 @@ impl Burst {
 
     pub fn pod_seen(&mut self, world: &World, agenda: &mut Agenda, object: &Object) {
         let key = object.key();
-        let Some(facts) = Facts::read(object) else {
+        let Some(identity) = Identity::read(&object.metadata) else { return self.forget_pod(agenda, &key) };
+        match self.pods.entry(key.clone()) {
+            Entry::Occupied(known) => {
+                known.into_mut().identity = identity;
+                self.pod_status_seen(world, agenda, object);
+            }
+            Entry::Vacant(place) => {
+                let Some(facts) = Facts::read(object, &identity) else { return };
+                place.insert(Box::new(Pod::new(agenda.now, identity, facts)));
+                self.reseat(world, agenda, &key);
+            }
+        }
+    }
+
+    pub fn pod_status_seen(&mut self, world: &World, agenda: &mut Agenda, object: &Object) {
+        let key = object.key();
+        let Some(pod) = self.pods.get_mut(&key) else { return };
+        let Some(facts) = Facts::read(object, &pod.identity) else {
             self.note_termination(&key, object);
             return self.forget_pod(agenda, &key);
         };
-        match self.pods.get_mut(&key) {
-            Some(pod) => pod.update(agenda.now, facts),
-            None => _ = self.pods.insert(key.clone(), Pod::new(agenda.now, facts)),
-        }
+        pod.update(agenda.now, facts);
         self.reseat(world, agenda, &key);
     }
 

@@ -1,13 +1,15 @@
 //! The digest that is kept of each pod, and the patches that pods are sent.
 
+use std::collections::BTreeMap;
+
 use poolwright_k8s::{Labels, Name};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::value::RawValue;
 
 use super::{admission, group::Seat};
 use crate::{
     Json, Kind, Time, VirtualNode, keys,
-    object::{Metadata, Object, Observation},
+    object::{Metadata, Object},
     writer::Writer,
 };
 
@@ -38,6 +40,7 @@ pub struct Lineage {
 
 /// A pod that is neither terminating nor finished.
 pub struct Pod {
+    pub identity: Identity,
     pub facts: Facts,
     pub first_seen: Time,
     pub unschedulable_since: Option<Time>,
@@ -57,11 +60,15 @@ pub struct Release {
     pub reason: Option<Name>,
 }
 
-pub struct Facts {
-    pub version: Name,
+/// What decides a pod's group, and its place in line there.
+pub struct Identity {
     pub created: Name,
     pub labels: Labels,
     pub lineage: Lineage,
+}
+
+pub struct Facts {
+    pub version: Name,
     pub node: Option<Name>,
     pub is_gated: bool,
     pub is_unschedulable: bool,
@@ -97,21 +104,31 @@ struct Gate {
 struct Status {
     phase: Name,
     nominated_node_name: Name,
-    conditions: Vec<Observation>,
+    /// What the trimmer keeps of the conditions.
+    unschedulable: bool,
+}
+
+impl Identity {
+    /// `None` for a DaemonSet's pod, which counts for nothing.
+    pub fn read(metadata: &Metadata) -> Option<Self> {
+        metadata.controller().is_none_or(|owner| owner.kind != "DaemonSet").then(|| Self {
+            created: metadata.creation_timestamp.clone().unwrap_or_default(),
+            labels: metadata.labels.clone(),
+            lineage: Lineage::of(metadata).unwrap_or_default(),
+        })
+    }
 }
 
 impl Facts {
-    /// `None` for a pod that counts for nothing: a terminating or finished one, or a DaemonSet's.
-    pub fn read(object: &Object) -> Option<Self> {
+    /// `None` for a terminating or finished pod, which counts for nothing.
+    pub fn read(object: &Object, identity: &Identity) -> Option<Self> {
         let (metadata, spec, status): (_, Spec, Status) = (&object.metadata, object.spec(), object.status());
-        let is_daemon = metadata.controller().is_some_and(|owner| owner.kind == "DaemonSet");
-        if is_daemon || metadata.is_terminating() || ["Succeeded", "Failed"].contains(&status.phase.as_str()) {
+        if metadata.is_terminating() || ["Succeeded", "Failed"].contains(&status.phase.as_str()) {
             return None;
         }
         let note = |key| metadata.annotations.get(key);
         let node = Some(spec.node_name).filter(|node| !node.is_empty());
-        let is_refused = |seen: &Observation| seen.r#type == "PodScheduled" && seen.reason == "Unschedulable";
-        let obstacle = if node.is_none() && !metadata.labels.contains_key(keys::GATED_BY) {
+        let obstacle = if node.is_none() && !identity.labels.contains_key(keys::GATED_BY) {
             let (spec, replaces_host_paths) = (object.spec(), note(keys::HOST_PATH_REPLACEMENT).is_some());
             admission::obstacle(&spec, replaces_host_paths).or_else(|| admission::pin(&spec)).map(Name::new_static)
         } else {
@@ -119,13 +136,8 @@ impl Facts {
         };
         Some(Self {
             version: metadata.version.clone(),
-            created: metadata.creation_timestamp.clone().unwrap_or_default(),
-            labels: metadata.labels.clone(),
-            lineage: Lineage::of(metadata).unwrap_or_default(),
             is_gated: spec.scheduling_gates.iter().any(|gate| gate.name == keys::GATE),
-            is_unschedulable: node.is_none()
-                && status.nominated_node_name.is_empty()
-                && status.conditions.iter().any(is_refused),
+            is_unschedulable: status.unschedulable && status.nominated_node_name.is_empty(),
             node,
             obstacle,
             notes: Notes {
@@ -146,13 +158,13 @@ impl Facts {
             spec.scheduling_gates = Some([GateRemoval { name: keys::GATE, directive: "delete" }]);
         }
         if release == Some(Side::Cci) {
-            spec.node_selector = Some(json!({virtual_node.label_key.as_str(): virtual_node.label_value}));
+            spec.node_selector = Some([(&virtual_node.label_key, &virtual_node.label_value)].into());
         }
+        let toleration;
         if matches!(release, Some(Side::Cci | Side::Either)) {
-            let mut all: Vec<Json> =
-                self.tolerations.iter().filter_map(|all| all.parse().ok()).next().unwrap_or_default();
-            all.push(Json::of(&json!({"key": virtual_node.taint, "operator": "Exists", "effect": "NoSchedule"})));
-            spec.tolerations = Some(all);
+            toleration = Json::of(&Tolerance { key: &virtual_node.taint, operator: "Exists", effect: "NoSchedule" });
+            let own: Vec<&RawValue> = self.tolerations.as_ref().and_then(|own| own.parse().ok()).unwrap_or_default();
+            spec.tolerations = Some(own.into_iter().chain([toleration.as_raw()]).collect());
         }
         let annotations = [
             (keys::SIDE, self.notes.side.is_some(), notes.side.map(|side| Name::new_static(side.name()))),
@@ -168,26 +180,33 @@ impl Facts {
 #[derive(Serialize)]
 struct PodPatch<'a> {
     metadata: MetadataPatch<'a>,
-    spec: SpecPatch,
+    spec: SpecPatch<'a>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct MetadataPatch<'a> {
     resource_version: &'a str,
-    #[serde(skip_serializing_if = "std::collections::BTreeMap::is_empty")]
-    annotations: std::collections::BTreeMap<&'static str, Option<Name>>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    annotations: BTreeMap<&'static str, Option<Name>>,
 }
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct SpecPatch {
+struct SpecPatch<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     scheduling_gates: Option<[GateRemoval; 1]>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    node_selector: Option<Value>,
+    node_selector: Option<BTreeMap<&'a Name, &'a Name>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    tolerations: Option<Vec<Json>>,
+    tolerations: Option<Vec<&'a RawValue>>,
+}
+
+#[derive(Serialize)]
+struct Tolerance<'a> {
+    key: &'a str,
+    operator: &'static str,
+    effect: &'static str,
 }
 
 #[derive(Serialize)]
@@ -212,11 +231,12 @@ impl Lineage {
 }
 
 impl Pod {
-    pub fn new(now: Time, facts: Facts) -> Self {
+    pub fn new(now: Time, identity: Identity, facts: Facts) -> Self {
         // A pod that says why it waits has had its grace from an earlier engine.
         let since = if facts.notes.reason.is_some() { Time::default() } else { now };
         Self {
             unschedulable_since: facts.is_unschedulable.then_some(since),
+            identity,
             facts,
             first_seen: now,
             release: None,

@@ -92,7 +92,7 @@ impl Burst {
 
 /// A label beats a policy, and a policy beats a profile.
 fn governor(world: &World, agenda: &mut Agenda, profiles: &Profiles, key: &Key, pod: &Pod) -> Governor {
-    if let Some((_, strategy)) = strategy_label(&pod.facts.labels) {
+    if let Some((_, strategy)) = strategy_label(&pod.identity.labels) {
         return match strategy.filter(|strategy| *strategy != Strategy::Off) {
             Some(strategy) => {
                 Governor::Group(GroupKey::Label(key.namespace.clone(), strategy), Rules::new(strategy, None, false))
@@ -100,7 +100,7 @@ fn governor(world: &World, agenda: &mut Agenda, profiles: &Profiles, key: &Key, 
             None => Governor::Nobody,
         };
     }
-    if let Some((kind, name)) = &pod.facts.lineage.workload {
+    if let Some((kind, name)) = &pod.identity.lineage.workload {
         let workload = world.workloads.get(&ObjectRef::new(*kind, &key.namespace, name));
         if workload.is_none()
             && pod.facts.is_gated
@@ -124,7 +124,7 @@ fn governor(world: &World, agenda: &mut Agenda, profiles: &Profiles, key: &Key, 
 }
 
 fn by_profile(profiles: &Profiles, key: &Key, pod: &Pod) -> Governor {
-    let owner = profiles.owner(&key.namespace, &pod.facts.labels);
+    let owner = profiles.owner(&key.namespace, &pod.identity.labels);
     owner.map_or(Governor::Nobody, |(profile, rules)| Governor::Group(GroupKey::Profile(profile.clone()), rules))
 }
 
@@ -135,11 +135,11 @@ fn seat(pod: &Pod, key: &Key, group: GroupKey, rules: Rules, side: Option<Side>,
         side == Some(Side::Local) && rules.local_cap.is_some() && rules.local_priority == rules.cci_priority;
     let was_surplus = || facts.notes.cost == Some(release::deletion_cost(&rules, Side::Local, true));
     let in_line = is_overflow.map(|is_overflow| {
-        let plea = Plea { lineage: facts.lineage.clone(), is_overflow, obstacle: facts.obstacle.clone() };
-        ((facts.created.clone(), key.name.clone()), plea)
+        let plea = Plea { lineage: pod.identity.lineage.clone(), is_overflow, obstacle: facts.obstacle.clone() };
+        ((pod.identity.created.clone(), key.name.clone()), plea)
     });
     let is_surplus = may_be_surplus.then(|| pod.is_surplus.unwrap_or_else(was_surplus));
-    Seat { group, rules, lineage: facts.lineage.clone(), side, is_surplus, in_line }
+    Seat { group, rules, lineage: pod.identity.lineage.clone(), side, is_surplus, in_line }
 }
 
 /// Moves a pod's count from one seat to another.

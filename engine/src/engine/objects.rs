@@ -73,6 +73,7 @@ impl Engine {
             Kind::ScheduleProfile if let Some(reporter) = burst.profiles.reporter(&key) => {
                 reporter.observe(agenda, object)
             }
+            Kind::Pod => burst.pod_status_seen(world, agenda, object),
             _ if let Some(home) = world.home_of(&key.of(kind)) => {
                 app(apps, &home.app).child_status_seen(world, agenda, &home.pool, kind, object)
             }

@@ -18,7 +18,8 @@ pub enum Event {
     Absent(FeedId),
     /// An object was listed, created or changed.
     Seen { feed: FeedId, object: Json },
-    /// An object changed in nothing but its status, so `object` has only that and its identity.
+    /// An object changed in nothing but its status, so `object` has only that and its name. A pod's binding, gates and
+    /// annotations count as its status.
     StatusSeen { feed: FeedId, object: Json },
     /// An object was deleted, or left the feed.
     Gone { feed: FeedId, namespace: Name, name: Name },

@@ -15,7 +15,7 @@ use crate::keys;
 pub struct Trimmer {
     feed: FeedId,
     kind: Kind,
-    /// For each UID, all that the object has apart from its status. Both are hashed.
+    /// For each UID, the parts of the object that travel only when they change. Both are hashed.
     fingerprints: BTreeMap<u128, u128>,
 }
 
@@ -95,8 +95,11 @@ impl Trimmer {
         if let Some(annotations) = &mut metadata.annotations {
             annotations.retain(|key, _| if is_child { !keys::is_others_bookkeeping(key) } else { keys::is_read(key) });
         }
+        if self.kind == Kind::Pod {
+            return self.pod_seen(&metadata, &spec, &status);
+        }
         let has_own_status = matches!(self.kind, Kind::YurtAppSet | Kind::PoolPolicy | Kind::ScheduleProfile);
-        let status_only = (is_workload || has_own_status) && self.is_unchanged(&metadata);
+        let status_only = (is_workload || has_own_status) && self.is_spec_unchanged(&metadata);
 
         let mut trimmed = Trimmed::default();
         trimmed.put("metadata", &if status_only { metadata.identity() } else { metadata.relevant(is_child) });
@@ -104,9 +107,6 @@ impl Trimmer {
             _ if is_workload => trimmed.put("status", &with_condition(&status, &COUNTS, "Progressing")?),
             _ if has_own_status => trimmed.put("status", &status),
             Kind::Node => trimmed.put("status", &with_condition(&status, &[], "Ready")?),
-            Kind::Pod => {
-                trimmed.put("status", &with_condition(&status, &["phase", "nominatedNodeName"], "PodScheduled")?);
-            }
             _ => {}
         }
         if status_only {
@@ -118,10 +118,30 @@ impl Trimmer {
             Kind::NodePool => trimmed.put("spec", &pick(&spec, &["type"])),
             Kind::HorizontalPodAutoscaler => trimmed.put("spec", &pick(&spec, &["scaleTargetRef"])),
             Kind::Node => trimmed.put("spec", &pick(&spec, &["unschedulable", "taints"])),
-            Kind::Pod => trimmed.put("spec", &pod_spec(&spec, &metadata)?),
             _ => trimmed.extend([("data", data), ("revision", revision), ("webhooks", webhooks)]),
         }
         Ok(Event::Seen { feed: self.feed, object: Json::of(&trimmed) })
+    }
+
+    /// A pod changes many times, but seldom in the labels and owner that say which group it is in.
+    fn pod_seen(&mut self, metadata: &Metadata, spec: &Fields, status: &Fields) -> Result<Event> {
+        let is_known = self.is_unchanged(&metadata.uid, &(metadata.labels, metadata.owner_references));
+        let is_bound = spec.contains_key("nodeName");
+        let mut trimmed = Trimmed::default();
+        trimmed.put("metadata", &if is_known { metadata.state() } else { metadata.relevant(false) });
+        if is_bound {
+            trimmed.put("spec", &pick(spec, &["nodeName"]));
+            trimmed.put("status", &pick(status, &["phase"]));
+        } else {
+            let conditions = list::<Condition>(status, "conditions")?;
+            let is_stuck = conditions.iter().any(|found| found.reason.as_deref() == Some("Unschedulable"));
+            let mut state = pick(status, &["phase", "nominatedNodeName"]);
+            state.put("unschedulable", &is_stuck);
+            trimmed.put("spec", &unbound_pod_spec(spec, metadata, is_stuck)?);
+            trimmed.put("status", &state);
+        }
+        let (feed, object) = (self.feed, Json::of(&trimmed));
+        Ok(if is_known { Event::StatusSeen { feed, object } } else { Event::Seen { feed, object } })
     }
 
     /// This JSON object was deleted. Fails only if it is no Kubernetes object at all.
@@ -132,11 +152,15 @@ impl Trimmer {
     }
 
     /// The generation stands for the spec.
-    fn is_unchanged(&mut self, metadata: &Metadata) -> bool {
-        let Metadata { generation, deletion_timestamp, labels, annotations, owner_references, .. } = metadata;
-        let fingerprint =
-            hash(Json::of(&(generation, deletion_timestamp, labels, annotations, owner_references)).as_str());
-        self.fingerprints.insert(hash(&metadata.uid), fingerprint) == Some(fingerprint) && generation.is_some()
+    fn is_spec_unchanged(&mut self, metadata: &Metadata) -> bool {
+        let Metadata { uid, generation, deletion_timestamp, labels, annotations, owner_references, .. } = metadata;
+        self.is_unchanged(uid, &(generation, deletion_timestamp, labels, annotations, owner_references))
+            && generation.is_some()
+    }
+
+    fn is_unchanged(&mut self, uid: &str, parts: &impl Serialize) -> bool {
+        let fingerprint = hash(Json::of(parts).as_str());
+        self.fingerprints.insert(hash(uid), fingerprint) == Some(fingerprint)
     }
 }
 
@@ -154,19 +178,24 @@ impl Metadata<'_> {
         trimmed
     }
 
-    fn relevant(&self, with_editor: bool) -> Trimmed {
+    fn state(&self) -> Trimmed {
         let mut trimmed = self.identity();
+        trimmed.extend([("deletionTimestamp", self.deletion_timestamp)]);
+        if let Some(annotations) = &self.annotations {
+            trimmed.put("annotations", annotations);
+        }
+        trimmed
+    }
+
+    fn relevant(&self, with_editor: bool) -> Trimmed {
+        let mut trimmed = self.state();
         trimmed.put("uid", &self.uid);
         trimmed.extend([
             ("generation", self.generation),
             ("creationTimestamp", self.creation_timestamp),
-            ("deletionTimestamp", self.deletion_timestamp),
             ("labels", self.labels),
             ("ownerReferences", self.owner_references),
         ]);
-        if let Some(annotations) = &self.annotations {
-            trimmed.put("annotations", annotations);
-        }
         if with_editor && let Some(editor) = self.last_editor() {
             trimmed.put("lastEditor", editor);
         }
@@ -209,9 +238,10 @@ fn with_condition(status: &Fields, keys: &[&'static str], condition: &str) -> Re
     Ok(trimmed)
 }
 
-fn pod_spec(spec: &Fields, metadata: &Metadata) -> Result<Trimmed> {
-    if spec.contains_key("nodeName") {
-        return Ok(pick(spec, &["nodeName"]));
+/// Only a pod that is gated or stuck can be sent to CCI, and that patch repeats its tolerations.
+fn unbound_pod_spec(spec: &Fields, metadata: &Metadata, is_stuck: bool) -> Result<Trimmed> {
+    if !is_stuck && !mentions(spec.get("schedulingGates").copied(), keys::GATE) {
+        return Ok(Trimmed::default());
     }
     if mentions(metadata.labels, keys::GATED_BY) {
         return Ok(pick(spec, &["schedulingGates", "tolerations"]));

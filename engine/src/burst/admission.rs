@@ -78,7 +78,6 @@ pub fn pin(spec: &Value) -> Option<&'static str> {
 /// Turns the pod's node constraints into "those, on a local node; or the virtual node".
 /// Until the pod is given the toleration, the taint keeps it local and in its pool.
 fn widen(spec: &mut Value, marks: &NodeMarks, may_burst: bool) {
-    let expression = |key: &str, operator, value: &str| json!({"key": key, "operator": operator, "values": [value]});
     let (key, value) = &marks.virtual_label;
     let is_local = expression(key, "NotIn", value);
     let node_selector = tree::take(spec, "", "nodeSelector").unwrap_or_default();
@@ -88,12 +87,7 @@ fn widen(spec: &mut Value, marks: &NodeMarks, may_burst: bool) {
     local.push(is_local.clone());
 
     if let Some(terms) = tree::list_at(spec, &REQUIRED) {
-        // An empty term matches no node, and stays so.
-        let has_content =
-            |term: &&mut Value| ["matchExpressions", "matchFields"].iter().any(|part| !items(&term[part]).is_empty());
-        for term in terms.iter_mut().filter(has_content) {
-            local.iter().for_each(|expression| push(term, &["matchExpressions"], expression.clone()));
-        }
+        narrow(terms, &local);
         if terms.is_empty() {
             terms.push(json!({"matchExpressions": local}));
         }
@@ -109,6 +103,27 @@ fn widen(spec: &mut Value, marks: &NodeMarks, may_burst: bool) {
     for constraint in constraints.into_iter().flatten().filter(|constraint| constraint["nodeTaintsPolicy"].is_null()) {
         tree::set(constraint, &["nodeTaintsPolicy"], "Honor");
     }
+}
+
+/// A gated pod's affinity with the way to the virtual node closed again, for a pod that its taint does not stop.
+pub fn confine(affinity: Value, virtual_node: &VirtualNode) -> Option<Value> {
+    let mut spec = json!({"affinity": affinity});
+    let is_local = expression(&virtual_node.label_key, "NotIn", &virtual_node.label_value);
+    narrow(tree::list_at(&mut spec, &REQUIRED).filter(|terms| !terms.is_empty())?, &[is_local]);
+    tree::take(&mut spec, "", "affinity")
+}
+
+/// Makes every term ask for these too. An empty term matches no node, and stays so.
+fn narrow(terms: &mut [Value], expressions: &[Value]) {
+    let has_content =
+        |term: &&mut Value| ["matchExpressions", "matchFields"].iter().any(|part| !items(&term[part]).is_empty());
+    for term in terms.iter_mut().filter(has_content) {
+        expressions.iter().for_each(|expression| push(term, &["matchExpressions"], expression.clone()));
+    }
+}
+
+fn expression(key: &str, operator: &str, value: &str) -> Value {
+    json!({"key": key, "operator": operator, "values": [value]})
 }
 
 /// Whether these tolerations let a pod onto a node with the virtual node's taint.

@@ -112,7 +112,7 @@ impl Group {
     }
 
     pub fn is_void(&self) -> bool {
-        self.members.is_empty() && self.ledger.loads.is_empty()
+        self.members.is_empty() && self.leaving.is_empty() && self.ledger.loads.is_empty()
     }
 
     /// Brings the claims up to date, and drops the workloads that no longer have any.

@@ -146,6 +146,8 @@ impl Ledger {
         let revision = load.revisions.get(&lineage.revision)?;
         let allowance = cap.saturating_sub(self.claims.saturating_sub(load.claim));
         let has_place = revision.local < allowance && load.count.local < allowance.saturating_add(load.surge);
-        (!has_place).then(|| load.replicas.is_none_or(|replicas| revision.cci < replicas.saturating_sub(allowance)))
+        // A StatefulSet removes no surplus pod while another is not ready, so to wait for one to go would deadlock.
+        let replicas = load.replicas.filter(|_| !matches!(lineage.workload, Some((Kind::StatefulSet, _))));
+        (!has_place).then(|| replicas.is_none_or(|replicas| revision.cci < replicas.saturating_sub(allowance)))
     }
 }

@@ -232,11 +232,13 @@ impl Burst {
     }
 
     pub fn pod_gone(&mut self, agenda: &mut Agenda, key: &Key) {
-        if let Some(group) = self.leaving.remove(key).and_then(|group| self.groups.get_mut(&group))
+        if let Some(group_key) = self.leaving.remove(key)
+            && let Some(group) = self.groups.get_mut(&group_key)
             && group.leaving.remove(&key.name)
             && group.leaving.is_empty()
         {
             group.clear_at = group.clear_at.min(agenda.now);
+            agenda.add(Topic::Group(group_key));
         }
         self.forget_pod(agenda, key);
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use poolwright_k8s::{Labels, Name};
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde_json::{Value, value::RawValue};
 
 use super::{admission, group::Seat};
 use crate::{
@@ -76,6 +76,7 @@ pub struct Facts {
     pub obstacle: Option<Name>,
     pub notes: Notes,
     tolerations: Option<Json>,
+    affinity: Option<Json>,
 }
 
 /// The annotations that the engine keeps on a pod.
@@ -92,6 +93,7 @@ struct Spec {
     node_name: Name,
     scheduling_gates: Vec<Gate>,
     tolerations: Option<Json>,
+    affinity: Option<Json>,
 }
 
 #[derive(Deserialize)]
@@ -148,14 +150,16 @@ impl Facts {
                 reason: note(keys::REASON).cloned(),
             },
             tolerations: spec.tolerations,
+            affinity: spec.affinity,
         })
     }
 
     /// The one patch that sets `notes` and, for a release, lets the pod go to that side.
-    pub fn patch(&self, notes: &Notes, release: Option<Side>, virtual_node: &VirtualNode) -> Json {
+    pub fn patch(&self, notes: &Notes, release: Option<Side>, may_burst: bool, virtual_node: &VirtualNode) -> Json {
         let mut spec = SpecPatch::default();
         if self.is_gated && release.is_some() {
             spec.scheduling_gates = Some([GateRemoval { name: keys::GATE, directive: "delete" }]);
+            spec.affinity = if may_burst { None } else { self.confinement(virtual_node) };
         }
         if release == Some(Side::Cci) {
             spec.node_selector = Some([(&virtual_node.label_key, &virtual_node.label_value)].into());
@@ -174,6 +178,12 @@ impl Facts {
         let annotations = annotations.into_iter().filter(|(_, is_there, wanted)| *is_there || wanted.is_some());
         let annotations = annotations.map(|(key, _, wanted)| (key, wanted)).collect();
         Json::of(&PodPatch { metadata: MetadataPatch { resource_version: &self.version, annotations }, spec })
+    }
+
+    /// The affinity that keeps the pod local, if the taint does not.
+    fn confinement(&self, virtual_node: &VirtualNode) -> Option<Value> {
+        let (affinity, tolerations) = (self.affinity.as_ref()?.parse().ok()?, self.tolerations.as_ref()?.parse().ok()?);
+        admission::confine(affinity, virtual_node).filter(|_| admission::tolerates(&tolerations, &virtual_node.taint))
     }
 }
 
@@ -200,6 +210,8 @@ struct SpecPatch<'a> {
     node_selector: Option<BTreeMap<&'a Name, &'a Name>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     tolerations: Option<Vec<&'a RawValue>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    affinity: Option<Value>,
 }
 
 #[derive(Serialize)]

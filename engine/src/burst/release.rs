@@ -12,7 +12,7 @@ use super::{
 use crate::{
     Kind, Level, Reply, RequestId, Verb,
     agenda::{Agenda, Topic},
-    formats::Rules,
+    formats::{Rules, Strategy},
     object::Key,
     world::World,
     writer::Outcome,
@@ -117,7 +117,9 @@ pub fn is_write_due(agenda: &mut Agenda, key: &Key, pod: &Pod) -> bool {
 
 fn write(world: &World, agenda: &mut Agenda, key: &Key, pod: &mut Pod) {
     let (notes, release) = (notes(pod), pod.release.as_ref().map(|release| release.side));
-    let patch = pod.facts.patch(&notes, release, &world.settings.virtual_node);
+    let may_burst =
+        release != Some(Side::Local) || pod.seat.as_ref().is_some_and(|seat| seat.rules.strategy != Strategy::Off);
+    let patch = pod.facts.patch(&notes, release, may_burst, &world.settings.virtual_node);
     let what = match (release, &pod.waiting_reason) {
         (Some(Side::Local), _) => "release it locally",
         (Some(Side::Cci), _) => "release it to CCI",

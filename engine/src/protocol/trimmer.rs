@@ -66,6 +66,20 @@ struct Condition {
     reason: Option<Name>,
 }
 
+#[derive(Deserialize)]
+struct PodCondition {
+    reason: Option<Name>,
+    message: Option<String>,
+}
+
+impl PodCondition {
+    /// A pod that waits for its volume claim is called unschedulable too, before any node is tried.
+    fn is_want_of_a_node(&self) -> bool {
+        let blames_a_claim = |message: &String| message.to_lowercase().contains("persistentvolumeclaim");
+        self.reason.as_deref() == Some("Unschedulable") && !self.message.as_ref().is_some_and(blames_a_claim)
+    }
+}
+
 #[derive(Deserialize, Serialize)]
 struct Container<'a> {
     #[serde(borrow)]
@@ -133,8 +147,7 @@ impl Trimmer {
             trimmed.put("spec", &pick(spec, &["nodeName"]));
             trimmed.put("status", &pick(status, &["phase"]));
         } else {
-            let conditions = list::<Condition>(status, "conditions")?;
-            let is_stuck = conditions.iter().any(|found| found.reason.as_deref() == Some("Unschedulable"));
+            let is_stuck = list::<PodCondition>(status, "conditions")?.iter().any(PodCondition::is_want_of_a_node);
             let mut state = pick(status, &["phase", "nominatedNodeName"]);
             state.put("unschedulable", &is_stuck);
             trimmed.put("spec", &unbound_pod_spec(spec, metadata, is_stuck)?);
@@ -244,7 +257,10 @@ fn unbound_pod_spec(spec: &Fields, metadata: &Metadata, is_stuck: bool) -> Resul
         return Ok(Trimmed::default());
     }
     if mentions(metadata.labels, keys::GATED_BY) {
-        return Ok(pick(spec, &["schedulingGates", "tolerations"]));
+        let mut trimmed = pick(spec, &["schedulingGates", "tolerations"]);
+        // A pod that tolerates the taint by itself has been given a preference, and its release may add to that.
+        trimmed.extend([("affinity", spec.get("affinity").copied().filter(|it| it.get().contains("\"preference\"")))]);
+        return Ok(trimmed);
     }
     // It did not pass admission, so whether it can burst has yet to be judged.
     let fields =

@@ -136,3 +136,22 @@ fn a_pod_waits_a_while_for_its_workload_to_show() {
     rig.settle();
     assert_eq!((sides(&rig), reason(&rig)), ("l".into(), Value::Null));
 }
+
+#[test]
+fn a_pod_that_waits_for_its_volume_claim_does_not_overflow() {
+    let mut rig = capped();
+    add_pods(&mut rig, 3);
+    rig.settle();
+    let causes = [
+        "pod has unbound immediate PersistentVolumeClaims",
+        "persistentvolumeclaim \"a\" not found",
+        "1 Too many pods",
+    ];
+    for (number, cause) in causes.iter().enumerate() {
+        let message = format!("0/2 nodes are available: {cause}.");
+        let refused = json!({"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": message});
+        rig.edit(Kind::Pod, &format!("pod-{number}"), json!({"status": {"conditions": [refused]}}));
+    }
+    rig.settle();
+    assert_eq!(sides(&rig), "lle");
+}

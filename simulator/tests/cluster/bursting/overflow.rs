@@ -109,3 +109,14 @@ fn a_pending_pod_that_is_pinned_from_before_the_profile_takes_no_place_on_cci() 
     assert_eq!(stated_reasons(&sim), [format!("{NO_ROOM}, and {pinned}")]);
     assert_eq!(split(&run(&mut sim, &[web(1).cpu("25")])), (0, 1));
 }
+
+#[test]
+fn the_grace_outlasts_a_slow_pod_that_was_the_last_of_its_group() {
+    let app = web(1).cpu("8").rolling(0, 1);
+    let labelled = app.clone().pod_labels(json!({keys::BURST_TO_CCI[0]: "localPrefer"}));
+    let settings = Settings { webhook: true, ..Settings::default() };
+    let mut sim = Simulation::new(Options { settings, stop_delay: Duration::from_secs(25), ..Options::default() });
+    run(&mut sim, &[node("local", 8, &[]), labelled.clone()]);
+    let rolled = run(&mut sim, &[labelled.pod_labels(json!({"release": "2"}))]);
+    assert_eq!((split(&rolled), rolled.pods_created), ((1, 0), 1));
+}

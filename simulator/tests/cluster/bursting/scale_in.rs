@@ -58,3 +58,13 @@ fn notes_that_were_edited_by_hand_are_put_right() {
     step(&mut sim, &[]);
     assert_eq!(notes(&sim), before);
 }
+
+/// An ordered StatefulSet removes no pod until those that stay are ready.
+#[test]
+fn a_stateful_set_that_loses_a_pod_as_it_shrinks_gets_it_back() {
+    let (mut sim, db) = (site_with(0, true), crate::support::stateful_set("db", 5, "v1"));
+    assert_eq!(split(&run(&mut sim, &[capped(2), db.clone()])), (2, 3));
+    assert_eq!(sim.delete("Pod", "default", "db-2"), Ok(()));
+    let shrunk = run(&mut sim, &[db.replicas(3)]);
+    assert_eq!((split(&shrunk), shrunk.pending), ((2, 1), 0));
+}

@@ -128,3 +128,19 @@ fn a_pod_that_tolerates_every_taint_prefers_local_nodes_and_says_so_if_it_leaves
     assert_eq!(split(&web), (4, 1));
     assert_eq!(reason(&web), "the scheduler put it there, since it tolerates the virtual node's taint");
 }
+
+#[test]
+fn a_pod_that_must_not_burst_stays_local_whatever_it_tolerates() {
+    for toleration in
+        [json!({"operator": "Exists"}), json!({"key": VirtualNode::default().taint, "operator": "Exists"})]
+    {
+        let tolerant = web(5).cpu("25").pod(json!({"tolerations": [toleration]}));
+        let web_only = json!({"metadata": {"name": "web"}, "spec": {"objectLabels": {"matchLabels": {"app": "web"}}}});
+        let off_with_a_cap = vec![profile("off", json!({"local": {"maxNum": 9}}))];
+        for mut all in [off_with_a_cap, vec![capped(9), profile("off", Value::Null).with(web_only)]] {
+            all.push(tolerant.clone());
+            let web = run(&mut site(), &all);
+            assert_eq!((split(&web), web.pending), ((4, 0), 1));
+        }
+    }
+}

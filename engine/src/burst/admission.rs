@@ -126,6 +126,23 @@ fn expression(key: &str, operator: &str, value: &str) -> Value {
     json!({"key": key, "operator": operator, "values": [value]})
 }
 
+/// How the taints in a virtual node's spec defeat placement. Those of Kubernetes itself come and go with its state.
+pub fn taint_slip(node_spec: &Value, virtual_node: &VirtualNode) -> Option<String> {
+    let (ours, taints) = (&virtual_node.taint, Vec::<Taint>::deserialize(&node_spec["taints"]).unwrap_or_default());
+    let is_ours = |taint: &&Taint| taint.key == *ours && taint.effect == "NoSchedule";
+    let bars = |taint: &&Taint| taint.effect != "PreferNoSchedule" && !taint.key.starts_with("node.kubernetes.io/");
+    match (taints.iter().find(is_ours), taints.iter().filter(bars).find(|taint| !is_ours(taint))) {
+        (Some(_), None) => None,
+        (None, None) => {
+            Some(format!("lacks the taint {ours}:NoSchedule, so pods that should stay local may land on it"))
+        }
+        (_, Some(Taint { key, effect, .. })) => Some(format!(
+            "has the taint {key}:{effect}, so pods sent to it stay pending unless they tolerate that; \
+             poolwright adds a toleration only for {ours}:NoSchedule, as --virtual-node-taint says"
+        )),
+    }
+}
+
 /// Whether these tolerations let a pod onto a node with the virtual node's taint.
 pub fn tolerates(tolerations: &Value, taint: &Name) -> bool {
     let Ok(taint) = Taint::deserialize(json!({"key": taint, "effect": "NoSchedule"})) else { return false };

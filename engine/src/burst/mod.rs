@@ -13,7 +13,7 @@ mod seating;
 
 use std::collections::{BTreeMap, btree_map::Entry};
 
-pub use admission::{GATED_BY_POLICY, admit, gate, obstacle, tolerates};
+pub use admission::{GATED_BY_POLICY, admit, gate, obstacle, taint_slip, tolerates};
 pub use group::GroupKey;
 use k8s_openapi::jiff::Timestamp;
 use poolwright_k8s::{Name, Operator, Requirement, Selector};
@@ -33,7 +33,6 @@ use crate::{
     agenda::{Agenda, Topic},
     keys,
     object::{Key, Object, Observation, in_namespace},
-    tree::items,
     world::{Home, Workload, World},
 };
 
@@ -172,10 +171,8 @@ impl Burst {
         let is_open = is_ready && spec["unschedulable"] != true && !node.metadata.is_terminating();
         let was_open = self.virtual_nodes.insert(node.metadata.name.clone(), is_open);
         if was_open.is_none() {
-            let taint = &world.settings.virtual_node.taint;
-            if !items(&spec["taints"]).iter().any(|found| found["key"] == taint.as_str()) {
-                let message = format!("lacks the taint {taint}, so pods that should stay local may land on it");
-                agenda.log(Level::Warning, node.key().of(Kind::Node), message);
+            if let Some(slip) = taint_slip(&spec, &world.settings.virtual_node) {
+                agenda.log(Level::Warning, node.key().of(Kind::Node), slip);
             }
             let on_it = self.pods.iter().filter(|(_, pod)| pod.facts.node.as_ref() == Some(&node.metadata.name));
             self.reseat_all(world, agenda, on_it.map(|(key, _)| key.clone()).collect());

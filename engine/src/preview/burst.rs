@@ -1,8 +1,8 @@
 //! Warnings about bursting rules that will not do what their authors expect.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use poolwright_k8s::{FieldPath, Problem};
+use poolwright_k8s::{FieldPath, Name, Problem};
 use serde_json::Value;
 
 use super::{Review, Valid, labels_of, near_label};
@@ -15,18 +15,27 @@ use crate::{
 impl Review<'_> {
     pub(super) fn check_bursting(&mut self) {
         let profiles = self.read_all::<ScheduleProfileSpec>(Kind::ScheduleProfile);
-        for kind in [Kind::Deployment, Kind::StatefulSet, Kind::Pod] {
-            for (key, position, manifest) in self.of_kind(kind) {
-                let labels = labels_of(pod_of(manifest).0);
-                let owners = profiles.iter().filter(|profile| {
-                    profile.key.namespace == key.namespace && profile.spec.object_labels.matches(&labels)
-                });
-                let owner =
-                    owners.min_by_key(|profile| burst::precedence(&profile.key.name, &profile.spec.object_labels));
-                let is_governed = owner.is_some_and(|profile| profile.spec.rules(false).strategy != Strategy::Off);
-                self.report(position, check_pod_template(manifest, is_governed, self.settings));
-                self.pod_labels.entry(key.namespace).or_default().push(labels);
+        for (_, position, node) in self.of_kind(Kind::Node) {
+            let marks = &self.settings.virtual_node;
+            if labels_of(node).get(&marks.label_key) == Some(&marks.label_value) {
+                let slip = burst::taint_slip(&node["spec"], marks);
+                self.report(position, slip.map(|slip| Problem::warning(FieldPath::of("spec.taints"), slip)));
             }
+        }
+        let with_pods = self.input.iter().enumerate().filter_map(|(position, manifest)| {
+            let field = |name: &str| Name::from(manifest["metadata"][name].as_str().unwrap_or_default());
+            let identity = (manifest["kind"].as_str()?, field("namespace"), field("name"));
+            Some((identity, (position, manifest, pod_of(manifest)?.0)))
+        });
+        for ((_, namespace, _), (position, manifest, pod)) in with_pods.collect::<BTreeMap<_, _>>() {
+            let labels = labels_of(pod);
+            let owners = profiles
+                .iter()
+                .filter(|profile| profile.key.namespace == namespace && profile.spec.object_labels.matches(&labels));
+            let owner = owners.min_by_key(|profile| burst::precedence(&profile.key.name, &profile.spec.object_labels));
+            let is_governed = owner.is_some_and(|profile| profile.spec.rules(false).strategy != Strategy::Off);
+            self.report(position, check_pod_template(manifest, is_governed, self.settings));
+            self.pod_labels.entry(namespace).or_default().push(labels);
         }
         if self.pod_labels.is_empty() {
             return;
@@ -54,18 +63,22 @@ impl Review<'_> {
     }
 }
 
-/// The pod or pod template in a manifest, and where it stands.
-fn pod_of(manifest: &Value) -> (&Value, FieldPath) {
-    if manifest["kind"] == Kind::Pod.name() {
-        (manifest, FieldPath::default())
-    } else {
-        (&manifest["spec"]["template"], FieldPath::of("spec.template"))
-    }
+/// The pod or pod template in a manifest, and where it stands. A DaemonSet's pods never burst.
+fn pod_of(manifest: &Value) -> Option<(&Value, FieldPath)> {
+    let path: &[&str] = match manifest["kind"].as_str()? {
+        "Pod" => &[],
+        "DaemonSet" => return None,
+        "CronJob" => &["spec", "jobTemplate", "spec", "template"],
+        _ => &["spec", "template"],
+    };
+    let (pod, path) =
+        path.iter().fold((manifest, FieldPath::default()), |(value, path), key| (&value[key], path.key(key)));
+    pod["spec"]["containers"].is_array().then_some((pod, path))
 }
 
 /// `is_governed` says whether a profile or policy lets these pods burst.
 pub(super) fn check_pod_template(manifest: &Value, is_governed: bool, settings: &Settings) -> Vec<Problem> {
-    let (pod, path) = pod_of(manifest);
+    let Some((pod, path)) = pod_of(manifest) else { return Vec::new() };
     let label = burst::strategy_label(&labels_of(pod));
     let mut problems = Vec::new();
     match (label, burst::strategy_label(&labels_of(manifest))) {
@@ -79,7 +92,7 @@ pub(super) fn check_pod_template(manifest: &Value, is_governed: bool, settings: 
         (None, Some((key, _))) => {
             let problem =
                 Problem::warning(FieldPath::of("metadata.labels").key(key), "has no effect on the workload itself");
-            problems.push(problem.fix("move it to `spec.template.metadata.labels`"));
+            problems.push(problem.fix(format!("move it to `{}`", path.key("metadata").key("labels"))));
         }
         _ => {}
     }

@@ -69,6 +69,7 @@ fn labels_of(object: &Value) -> Labels {
 
 struct Review<'a> {
     settings: &'a Settings,
+    input: &'a [&'a Value],
     /// The last manifest of each object, and its position.
     manifests: BTreeMap<(Kind, Key), (usize, &'a Value)>,
     pools: Pools,
@@ -87,7 +88,7 @@ struct Valid<S> {
 }
 
 impl<'a> Review<'a> {
-    fn new(manifests: &[&'a Value], settings: &'a Settings) -> Self {
+    fn new(manifests: &'a [&'a Value], settings: &'a Settings) -> Self {
         let named = manifests.iter().enumerate().filter_map(|(position, manifest)| {
             let field = |name: &str| Name::from(manifest["metadata"][name].as_str().unwrap_or_default());
             let kind = kind_of(manifest)?;
@@ -96,6 +97,7 @@ impl<'a> Review<'a> {
         });
         Self {
             settings,
+            input: manifests,
             manifests: named.collect(),
             pools: Pools::default(),
             has_pools: false,

@@ -77,3 +77,39 @@ fn a_pod_that_is_not_meant_to_burst_need_not_be_able_to() {
     let opted_out = json!({"metadata": {"labels": {keys::BURST_TO_CCI[0]: "off"}}, "spec": on_host["spec"]});
     assert_eq!(problems(json!({}), template(opted_out)), [""; 0]);
 }
+
+#[test]
+fn the_pods_of_any_kind_of_workload_are_checked() {
+    let pod = json!({"metadata": {"labels": {"app": "web"}}, "spec": {"hostNetwork": true, "containers": []}});
+    let (job, cron_job) = (json!({"template": pod}), json!({"jobTemplate": {"spec": {"template": pod}}}));
+    for (kind, spec, start) in [
+        ("Job", &job, "Warning spec.template.spec"),
+        ("ReplicaSet", &job, "Warning spec.template.spec"),
+        ("CronJob", &cron_job, "Warning spec.jobTemplate.spec.template.spec"),
+    ] {
+        let mut edit = json!({"kind": kind, "spec": {"template": null}});
+        json_patch::merge(&mut edit["spec"], spec);
+        assert_only(problems(json!({}), edit), [start, "cannot run on CCI"]);
+    }
+    assert_eq!(problems(json!({}), json!({"kind": "DaemonSet", "spec": job})), [""; 0]);
+}
+
+#[test]
+fn a_virtual_node_with_the_wrong_taints_is_named() {
+    let with = |taints: &[(&str, &str)]| {
+        let taints = Vec::from_iter(taints.iter().map(|(key, effect)| json!({"key": key, "effect": effect})));
+        let metadata = json!({"labels": {"type": "virtual-kubelet"}});
+        problems(
+            json!({}),
+            json!({"apiVersion": "v1", "kind": "Node", "metadata": metadata, "spec": {"template": null, "taints": taints}}),
+        )
+    };
+    let (ours, other) = (("bursting.cci.io/no-schedule", "NoSchedule"), ("virtual-kubelet.io/provider", "NoSchedule"));
+    assert_eq!(
+        with(&[ours, ("soft", "PreferNoSchedule"), ("node.kubernetes.io/unschedulable", "NoSchedule")]),
+        [""; 0]
+    );
+    assert_only(with(&[]), ["Warning spec.taints", "lacks the taint"]);
+    assert_only(with(&[other]), ["Warning spec.taints", "has the taint virtual-kubelet.io/provider"]);
+    assert_only(with(&[ours, other]), ["Warning spec.taints", "stay pending"]);
+}

@@ -7,7 +7,7 @@ use poolwright_k8s::{Labels, Name};
 use serde_json::Value;
 
 use crate::{
-    api::{Key, controller_of, read},
+    api::{Key, read},
     cluster::Cluster,
     manifests::{self, HOSTNAME},
     pod::items,
@@ -63,9 +63,12 @@ impl Inventor {
                 let labels = if kind == "Pod" { labels } else { &spec["template"]["metadata"]["labels"] };
                 self.burst.felt |=
                     keys::BURST_TO_CCI.iter().any(|key| labels[key].as_str().is_some_and(|it| it != "off"));
-                let in_pool = controller_of(object).is_some()
-                    && object["metadata"]["annotations"][keys::REF_NODEPOOL].is_string();
-                self.plain.felt |= !in_pool;
+                // An exported or rendered child may come without its NodePool.
+                match object["metadata"]["annotations"][keys::REF_NODEPOOL].as_str() {
+                    Some(pool) if self.pools_with_nodes.contains(pool) => {}
+                    Some(pool) => _ = self.new_pools.entry(pool.into()).or_default(),
+                    None => self.plain.felt = true,
+                }
             }
             _ => {}
         }

@@ -51,7 +51,8 @@ impl Notes {
 
     pub fn check_pod_spec(&mut self, spec: &Value) {
         let has = |field: &str| !spec[field].is_null();
-        self.unmodelled(has("priorityClassName") || has("priority"), "priority", "no pod preempts another");
+        let has_priority = has("priorityClassName") || spec["priority"].as_i64().is_some_and(|priority| priority != 0);
+        self.unmodelled(has_priority, "priority", "no pod preempts another");
         self.unmodelled(has("runtimeClassName"), "runtime classes", "they add no overhead or node rule");
         self.unmodelled(has("resourceClaims"), "resource claims", "devices never keep a pod off a node");
         self.unmodelled(has("readinessGates"), "readiness gates", "they count as passed");

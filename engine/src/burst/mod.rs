@@ -171,13 +171,13 @@ impl Burst {
         let is_open = is_ready && spec["unschedulable"] != true && !node.metadata.is_terminating();
         let was_open = self.virtual_nodes.insert(node.metadata.name.clone(), is_open);
         if was_open.is_none() {
-            if let Some(slip) = taint_slip(&spec, &world.settings.virtual_node) {
-                agenda.log(Level::Warning, node.key().of(Kind::Node), slip);
-            }
             let on_it = self.pods.iter().filter(|(_, pod)| pod.facts.node.as_ref() == Some(&node.metadata.name));
             self.reseat_all(world, agenda, on_it.map(|(key, _)| key.clone()).collect());
         }
         if was_open != Some(is_open) {
+            if let Some(slip) = taint_slip(&spec, &world.settings.virtual_node).filter(|_| is_open) {
+                agenda.log(Level::Warning, node.key().of(Kind::Node), slip);
+            }
             for (key, group) in &mut self.groups {
                 group.retry();
                 agenda.add(Topic::Group(key.clone()));
@@ -199,6 +199,14 @@ impl Burst {
             }
             Entry::Vacant(place) => {
                 let Some(facts) = Facts::read(object, &identity) else { return };
+                // Pods outlive their node for a while. That it was virtual shows in the selector of their release.
+                let marks = &world.settings.virtual_node;
+                if let Some(node) = facts.node.as_ref().filter(|_| facts.notes.side == Some(Side::Cci))
+                    && !self.virtual_nodes.contains_key(node)
+                    && object.spec::<Value>()["nodeSelector"][marks.label_key.as_str()] == marks.label_value.as_str()
+                {
+                    self.virtual_nodes.insert(node.clone(), false);
+                }
                 place.insert(Box::new(Pod::new(agenda.now, identity, facts)));
                 self.reseat(world, agenda, &key);
             }

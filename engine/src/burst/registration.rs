@@ -1,11 +1,13 @@
 //! The MutatingWebhookConfiguration, which sends the webhook those pods that need it and no others.
 
+use std::time::Duration;
+
 use poolwright_k8s::{Name, Operator, Requirement, Selector, differences};
 use serde_json::{Value, json};
 
 use super::{Burst, GATED_BY_POLICY, requirement};
 use crate::{
-    Json, Kind, Level, ObjectRef, Reply, RequestId, Verb,
+    Json, Kind, Level, ObjectRef, Reply, RequestId, Time, Verb,
     agenda::{Agenda, Topic},
     keys, names,
     object::Object,
@@ -15,6 +17,8 @@ use crate::{
 };
 
 const TIMEOUT_SECONDS: u8 = 10;
+/// Some managed clusters edit every webhook configuration, and again after each repair.
+const BETWEEN_REPAIRS: Duration = Duration::from_secs(30);
 /// Neither a pod with a node nor a DaemonSet's can be placed.
 const PLACEABLE: &str = "(!has(object.spec.nodeName) || object.spec.nodeName == '') && \
     !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(owner, owner.kind == 'DaemonSet'))";
@@ -23,6 +27,7 @@ const PLACEABLE: &str = "(!has(object.spec.nodeName) || object.spec.nodeName == 
 pub struct Registration {
     client_config: Option<Value>,
     live: Option<Live>,
+    next_repair: Time,
     writer: Writer,
 }
 
@@ -76,7 +81,7 @@ impl Burst {
         let Some(client_config) = self.registration.client_config.as_ref().filter(|_| is_known) else { return };
         let wanted = json!({"webhooks": self.entries(world, client_config)});
         let hash = names::hash([wanted.to_string().as_str()], names::LONG_HASH);
-        let Registration { live, writer, .. } = &mut self.registration;
+        let Registration { live, writer, next_repair, .. } = &mut self.registration;
         let is_in_place = live.as_ref().is_some_and(|live| {
             live.hash.as_ref() == Some(&hash)
                 && items(&live.webhooks).len() == items(&wanted["webhooks"]).len()
@@ -93,6 +98,13 @@ impl Burst {
             return;
         }
         let target = target(world);
+        if live.as_ref().is_some_and(|live| live.hash.as_ref() == Some(&hash)) {
+            if !agenda.has_reached(*next_repair, &Topic::Registration) {
+                return;
+            }
+            *next_repair = agenda.now + BETWEEN_REPAIRS;
+            agenda.log(Level::Warning, target.clone(), "has been edited by someone else, and is being put back");
+        }
         let mut metadata =
             json!({"name": target.name, "labels": {keys::INSTANCE: target.name}, "annotations": {keys::RENDER: hash}});
         let mut webhooks = items(&wanted["webhooks"]).to_vec();

@@ -78,7 +78,10 @@ fn pod_of(manifest: &Value) -> Option<(&Value, FieldPath)> {
 
 /// `is_governed` says whether a profile or policy lets these pods burst.
 pub(super) fn check_pod_template(manifest: &Value, is_governed: bool, settings: &Settings) -> Vec<Problem> {
-    let Some((pod, path)) = pod_of(manifest) else { return Vec::new() };
+    // An exported pod that has been placed may owe its toleration to the release.
+    let is_placed =
+        |pod: &Value| pod["spec"]["nodeName"].is_string() || pod["metadata"]["annotations"][keys::SIDE].is_string();
+    let Some((pod, path)) = pod_of(manifest).filter(|(pod, _)| !is_placed(pod)) else { return Vec::new() };
     let label = burst::strategy_label(&labels_of(pod));
     let mut problems = Vec::new();
     match (label, burst::strategy_label(&labels_of(manifest))) {

@@ -144,7 +144,7 @@ impl Trimmer {
         let mut trimmed = Trimmed::default();
         trimmed.put("metadata", &if is_known { metadata.state() } else { metadata.relevant(false) });
         if is_bound {
-            trimmed.put("spec", &pick(spec, &["nodeName"]));
+            trimmed.put("spec", &pick(spec, if is_known { &["nodeName"] } else { &["nodeName", "nodeSelector"] }));
             trimmed.put("status", &pick(status, &["phase"]));
         } else {
             let is_stuck = list::<PodCondition>(status, "conditions")?.iter().any(PodCondition::is_want_of_a_node);

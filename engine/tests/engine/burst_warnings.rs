@@ -76,6 +76,8 @@ fn a_pod_that_is_not_meant_to_burst_need_not_be_able_to() {
     assert_eq!(problems(json!({"spec": {"strategy": "off"}}), template(on_host.clone())), [""; 0]);
     let opted_out = json!({"metadata": {"labels": {keys::BURST_TO_CCI[0]: "off"}}, "spec": on_host["spec"]});
     assert_eq!(problems(json!({}), template(opted_out)), [""; 0]);
+    let placed = json!({"spec": {"nodeName": "cci", "tolerations": [{"operator": "Exists"}]}});
+    assert_eq!(problems(json!({}), template(placed)), [""; 0]);
 }
 
 #[test]

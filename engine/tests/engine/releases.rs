@@ -155,3 +155,17 @@ fn a_pod_that_waits_for_its_volume_claim_does_not_overflow() {
     rig.settle();
     assert_eq!(sides(&rig), "lle");
 }
+
+#[test]
+fn pods_that_outlive_the_virtual_node_stay_on_its_side_through_a_restart() {
+    let mut rig = capped();
+    add_pods(&mut rig, 5);
+    rig.settle();
+    for name in ["pod-3", "pod-4"] {
+        rig.edit(Kind::Pod, name, json!({"spec": {"nodeName": "cci"}}));
+    }
+    rig.delete(Kind::Node, "cci");
+    rig.restart();
+    rig.settle();
+    assert_eq!(sides(&rig), "lllcc");
+}

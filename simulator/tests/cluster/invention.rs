@@ -70,3 +70,11 @@ fn invention_can_be_switched_off() {
     let sim = &mut Simulation::new(Options { invent_nodes: false, ..Options::default() });
     assert_eq!(reason(&run(sim, &[pool("oslo"), deployment("shop", 1, "v1")])), "no nodes available to schedule pods");
 }
+
+#[test]
+fn a_child_that_comes_without_its_pool_gets_a_node_there() {
+    let pin = json!({"nodeSelector": {poolwright_engine::Settings::default().pool_label.as_str(): "oslo"}});
+    let annotations = json!({poolwright_engine::keys::REF_NODEPOOL: "oslo"});
+    let child = deployment("web", 2, "v1").pod(pin).with(json!({"metadata": {"annotations": annotations}}));
+    assert_eq!(placement(&run(&mut cluster(0), &[child])), "oslo-1=2");
+}

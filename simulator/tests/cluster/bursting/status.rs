@@ -90,3 +90,16 @@ fn deleting_a_profile_lets_its_gated_pods_go_local_and_moves_no_other() {
         assert_eq!(stated_reasons(&sim), ["the strategy is enforce"; 2]);
     }
 }
+
+#[test]
+fn a_webhook_configuration_that_keeps_being_edited_is_repaired_slowly() {
+    const KIND: &str = "MutatingWebhookConfiguration";
+    let mut sim = site();
+    let edit = json!({"webhooks": [{"name": "label-1.poolwright.dev", "timeoutSeconds": 1}]});
+    for _ in 0..20 {
+        assert_eq!(sim.patch(KIND, "", "poolwright", &edit), Ok(()));
+        sim.run_for(std::time::Duration::from_secs(1));
+    }
+    assert_eq!(step(&mut sim, &[]).writes, 2);
+    assert_eq!(sim.list(KIND)[0]["webhooks"][0]["timeoutSeconds"], 10);
+}

@@ -145,10 +145,20 @@ fn one_pool(criterion: &mut Criterion) {
     });
 }
 
-/// Each pod is seen gated, released, seen released, seen bound and seen ready. Half of them go to CCI.
+/// Each pod is seen gated, is released, and is seen released. Half of them go to CCI.
 fn placement(criterion: &mut Criterion) {
-    let scaled = |name: &str, replicas| json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"namespace": "default", "name": name}, "spec": deployment_spec(1, replicas)});
-    let mut group = criterion.benchmark_group("pods placed");
+    // No scheduler answers to this name, so the pods get no further.
+    in_profiles(criterion, "pods placed", "none");
+    in_profiles(criterion, "pods placed, bound and started", "default-scheduler");
+}
+
+fn in_profiles(criterion: &mut Criterion, name: &str, scheduler: &str) {
+    let scaled = |name: &str, replicas| {
+        let mut spec = deployment_spec(1, replicas);
+        spec["template"]["spec"]["schedulerName"] = scheduler.into();
+        json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"namespace": "default", "name": name}, "spec": spec})
+    };
+    let mut group = criterion.benchmark_group(name);
     group.sampling_mode(SamplingMode::Flat).throughput(Throughput::Elements(PODS_PLACED));
     for pods in PODS_IN_PROFILE {
         let mut bench = LazyCell::new(|| {

@@ -12,6 +12,7 @@ use crate::{
 
 /// About what a turn's numbers and index entry take.
 const ROW_OVERHEAD_BYTES: u32 = 40;
+const MOST_UNWRITTEN_BYTES: u64 = 64 << 10;
 
 /// A journal open for writing. Several may be open on one file; each writes segments of its own.
 #[derive(Debug)]
@@ -20,11 +21,31 @@ pub struct Journal {
     segment: Option<OpenSegment>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct OpenSegment {
     id: i64,
     turns: i64,
     bytes: u64,
+    written_bytes: u64,
+    unwritten: Vec<Row>,
+}
+
+#[derive(Debug)]
+struct Row {
+    number: i64,
+    time: i64,
+    events: Json,
+    actions: Json,
+}
+
+impl OpenSegment {
+    fn add(&mut self, turn: &Turn) {
+        let events = Json::of(&turn.events.iter().cloned().map(StoredEvent::from).collect::<Vec<_>>());
+        let actions = Json::of(&turn.actions.iter().map(StoredAction::from).collect::<Vec<_>>());
+        self.turns += 1;
+        self.bytes += (events.as_str().len() + actions.as_str().len()) as u64 + u64::from(ROW_OVERHEAD_BYTES);
+        self.unwritten.push(Row { number: self.turns, time: turn.now.0.cast_signed(), events, actions });
+    }
 }
 
 impl Journal {
@@ -39,22 +60,39 @@ impl Journal {
         let settings = Json::of(&StoredSettings::from(settings.clone()));
         self.connection
             .execute("INSERT INTO segments (version, settings) VALUES (?, ?)", [VERSION, settings.as_str()])?;
-        self.segment = Some(OpenSegment { id: self.connection.last_insert_rowid(), turns: 0, bytes: 0 });
+        self.segment = Some(OpenSegment { id: self.connection.last_insert_rowid(), ..OpenSegment::default() });
         Ok(())
     }
 
     /// Records a turn, before its actions are sent. Every turn counts, even an empty one.
     /// A failure ends the segment, since nothing after a gap could be replayed.
     pub fn record(&mut self, turn: &Turn) -> Result<(), Error> {
+        self.segment.as_mut().ok_or(Error::NoSegment)?.add(turn);
+        self.write()
+    }
+
+    /// The same, but a turn that decided nothing may wait in memory, to share a commit with later ones.
+    /// If it is never written, no decision goes unrecorded.
+    pub fn record_lazily(&mut self, turn: &Turn) -> Result<(), Error> {
+        let segment = self.segment.as_mut().ok_or(Error::NoSegment)?;
+        segment.add(turn);
+        if turn.actions.is_empty() && segment.bytes - segment.written_bytes < MOST_UNWRITTEN_BYTES {
+            Ok(())
+        } else {
+            self.write()
+        }
+    }
+
+    fn write(&mut self) -> Result<(), Error> {
         let mut segment = self.segment.take().ok_or(Error::NoSegment)?;
-        let events = Json::of(&turn.events.iter().cloned().map(StoredEvent::from).collect::<Vec<_>>());
-        let actions = Json::of(&turn.actions.iter().map(StoredAction::from).collect::<Vec<_>>());
-        segment.turns += 1;
-        segment.bytes += (events.as_str().len() + actions.as_str().len()) as u64 + u64::from(ROW_OVERHEAD_BYTES);
-        self.connection
-            .prepare_cached("INSERT INTO turns (segment, number, time, events, actions) VALUES (?, ?, ?, ?, ?)")?
-            .execute(params![segment.id, segment.turns, turn.now.0.cast_signed(), events.as_str(), actions.as_str()])?;
-        self.segment = Some(segment);
+        let transaction = self.connection.transaction()?;
+        for Row { number, time, events, actions } in segment.unwritten.drain(..) {
+            transaction
+                .prepare_cached("INSERT INTO turns (segment, number, time, events, actions) VALUES (?, ?, ?, ?, ?)")?
+                .execute(params![segment.id, number, time, events.as_str(), actions.as_str()])?;
+        }
+        transaction.commit()?;
+        self.segment = Some(OpenSegment { written_bytes: segment.bytes, ..segment });
         Ok(())
     }
 

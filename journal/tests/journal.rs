@@ -197,3 +197,17 @@ fn format_1_is_read_and_written_as_it_always_was() {
     let counts = "SELECT count(*), count(DISTINCT json(events)) FROM turns";
     assert_eq!(connection.query_row(counts, [], |row| Ok((row.get(0)?, row.get(1)?))).unwrap(), (2, 1));
 }
+
+#[test]
+fn a_lazy_record_writes_each_decision_at_once_with_all_before_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("journal.db");
+    let mut journal = Journal::open(&path).unwrap();
+    journal.begin_segment(&Settings::default()).unwrap();
+    let rows = || Connection::open(&path).unwrap().query_row("SELECT count(*) FROM turns", [], |row| row.get(0));
+    let decision = Engine::new(Settings::default()).turn(Time(0), Vec::new());
+    for (turn, written) in [(turn_of(1), 0), (turn_of(1), 0), (decision, 3), (turn_of(100_000), 4)] {
+        journal.record_lazily(&turn).unwrap();
+        assert_eq!(rows(), Ok(written));
+    }
+}

@@ -67,7 +67,7 @@ impl Recorder {
 
     pub fn record(&mut self, turn: &Turn) {
         let State::Recording(journal, growth) = &mut self.state else { return };
-        match journal.record(turn) {
+        match journal.record_lazily(turn) {
             Ok(()) => growth.note(&turn.events, journal.segment_bytes()),
             Err(cause) => self.fail(&cause),
         }

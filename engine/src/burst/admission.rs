@@ -145,11 +145,12 @@ pub fn taint_slip(node_spec: &Value, virtual_node: &VirtualNode) -> Option<Strin
 
 /// Whether these tolerations let a pod onto a node with the virtual node's taint.
 pub fn tolerates(tolerations: &Value, taint: &Name) -> bool {
-    let Ok(taint) = Taint::deserialize(json!({"key": taint, "effect": "NoSchedule"})) else { return false };
-    items(tolerations)
-        .iter()
-        .filter_map(|found| Toleration::deserialize(found).ok())
-        .any(|found| found.tolerates(&taint))
+    any_tolerates(&Vec::deserialize(tolerations).unwrap_or_default(), taint)
+}
+
+pub fn any_tolerates(tolerations: &[Toleration], taint: &Name) -> bool {
+    let taint = Taint { key: taint.clone(), effect: "NoSchedule".into(), ..Taint::default() };
+    tolerations.iter().any(|toleration| toleration.tolerates(&taint))
 }
 
 fn push(root: &mut Value, path: &[&str], item: Value) {

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use poolwright_k8s::{Labels, Name};
+use poolwright_k8s::{Labels, Name, Toleration, null_as_default};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, value::RawValue};
+use serde_json::Value;
 
 use super::{admission, group::Seat};
 use crate::{
@@ -75,7 +75,7 @@ pub struct Facts {
     /// Why it cannot run on CCI.
     pub obstacle: Option<Name>,
     pub notes: Notes,
-    tolerations: Option<Json>,
+    tolerations: Vec<Toleration>,
     affinity: Option<Json>,
 }
 
@@ -92,7 +92,8 @@ pub struct Notes {
 struct Spec {
     node_name: Name,
     scheduling_gates: Vec<Gate>,
-    tolerations: Option<Json>,
+    #[serde(deserialize_with = "null_as_default")]
+    tolerations: Vec<Toleration>,
     affinity: Option<Json>,
 }
 
@@ -164,11 +165,14 @@ impl Facts {
         if release == Some(Side::Cci) {
             spec.node_selector = Some([(&virtual_node.label_key, &virtual_node.label_value)].into());
         }
-        let toleration;
         if matches!(release, Some(Side::Cci | Side::Either)) {
-            toleration = Json::of(&Tolerance { key: &virtual_node.taint, operator: "Exists", effect: "NoSchedule" });
-            let own: Vec<&RawValue> = self.tolerations.as_ref().and_then(|own| own.parse().ok()).unwrap_or_default();
-            spec.tolerations = Some(own.into_iter().chain([toleration.as_raw()]).collect());
+            let added = Toleration {
+                key: virtual_node.taint.clone(),
+                operator: "Exists".into(),
+                effect: "NoSchedule".into(),
+                ..Toleration::default()
+            };
+            spec.tolerations = Some(self.tolerations.iter().cloned().chain([added]).collect());
         }
         let annotations = [
             (keys::SIDE, self.notes.side.is_some(), notes.side.map(|side| Name::new_static(side.name()))),
@@ -182,8 +186,9 @@ impl Facts {
 
     /// The affinity that keeps the pod local, if the taint does not.
     fn confinement(&self, virtual_node: &VirtualNode) -> Option<Value> {
-        let (affinity, tolerations) = (self.affinity.as_ref()?.parse().ok()?, self.tolerations.as_ref()?.parse().ok()?);
-        admission::confine(affinity, virtual_node).filter(|_| admission::tolerates(&tolerations, &virtual_node.taint))
+        let affinity =
+            self.affinity.as_ref().filter(|_| admission::any_tolerates(&self.tolerations, &virtual_node.taint))?;
+        admission::confine(affinity.parse().ok()?, virtual_node)
     }
 }
 
@@ -209,16 +214,9 @@ struct SpecPatch<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     node_selector: Option<BTreeMap<&'a Name, &'a Name>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    tolerations: Option<Vec<&'a RawValue>>,
+    tolerations: Option<Vec<Toleration>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     affinity: Option<Value>,
-}
-
-#[derive(Serialize)]
-struct Tolerance<'a> {
-    key: &'a str,
-    operator: &'static str,
-    effect: &'static str,
 }
 
 #[derive(Serialize)]

@@ -2,12 +2,12 @@
 
 use std::{fmt, sync::Arc};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, ser::Error};
 use serde_json::{Value, value::RawValue};
 
-/// A valid JSON text. Cheap to clone.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Json(Arc<RawValue>);
+/// A valid JSON text. Cheap to clone. Unlike a `RawValue`, it is not scanned again when it has just been written.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Json(Arc<str>);
 
 impl Json {
     /// Writes `value` as compact JSON.
@@ -15,23 +15,18 @@ impl Json {
     /// # Panics
     /// If `value` has a map whose keys are not strings.
     pub fn of(value: &impl Serialize) -> Self {
-        Self(serde_json::value::to_raw_value(value).expect("map keys are strings").into())
+        Self(serde_json::to_string(value).expect("map keys are strings").into())
     }
 
     /// Writes `value` byte for byte as the API server would. It refuses any patch to a ControllerRevision whose data
     /// it would write back otherwise, and that includes the garbage collector's.
     pub(crate) fn as_go_writes(value: &Value) -> Self {
         let escape = |text: String, special: char| text.replace(special, &format!("\\u{:04x}", u32::from(special)));
-        let text = ['<', '>', '&', '\u{2028}', '\u{2029}'].into_iter().fold(value.to_string(), escape);
-        Self(RawValue::from_string(text).expect("these characters occur only in strings").into())
+        Self(['<', '>', '&', '\u{2028}', '\u{2029}'].into_iter().fold(value.to_string(), escape).into())
     }
 
     /// The text.
     pub fn as_str(&self) -> &str {
-        self.0.get()
-    }
-
-    pub(crate) fn as_raw(&self) -> &RawValue {
         &self.0
     }
 
@@ -43,13 +38,19 @@ impl Json {
 
 impl From<&RawValue> for Json {
     fn from(raw: &RawValue) -> Self {
-        Self(raw.to_owned().into())
+        Self(raw.get().into())
     }
 }
 
-impl PartialEq for Json {
-    fn eq(&self, other: &Self) -> bool {
-        self.as_str() == other.as_str()
+impl Serialize for Json {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        RawValue::from_string(self.as_str().to_owned()).map_err(S::Error::custom)?.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Json {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Box::<RawValue>::deserialize(deserializer).map(|raw| raw.as_ref().into())
     }
 }
 

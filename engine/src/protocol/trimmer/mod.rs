@@ -1,0 +1,156 @@
+//! Cuts watched objects down to what the engine reads.
+
+mod part;
+mod whole;
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde_json::Result;
+
+use self::{
+    part::{Fields, Part},
+    whole::{Condition, Metadata, PodCondition, Whole, list, mentions},
+};
+use super::{Event, FeedId, Json, Kind};
+use crate::keys;
+
+const COUNTS: [&str; 4] = ["observedGeneration", "replicas", "readyReplicas", "updatedReplicas"];
+
+/// Turns one feed's objects into events, so that neither the engine nor the journal sees more than it needs:
+/// a spec travels only when it may have changed, and the containers of workloads that are not ours never do.
+#[derive(Debug)]
+pub struct Trimmer {
+    feed: FeedId,
+    kind: Kind,
+    /// For each UID, the parts of the object that travel only when they change. Both are hashed.
+    fingerprints: BTreeMap<u128, u128>,
+}
+
+impl Trimmer {
+    /// A trimmer for a feed of this kind.
+    pub fn new(feed: FeedId, kind: Kind) -> Self {
+        Self { feed, kind, fingerprints: BTreeMap::new() }
+    }
+
+    /// A listing begins.
+    pub fn listing(&mut self) -> Event {
+        self.fingerprints.clear();
+        Event::Listing(self.feed)
+    }
+
+    /// This JSON object was listed, added or modified. Fails only if it is no Kubernetes object at all.
+    pub fn seen(&mut self, object: &str) -> Result<Event> {
+        let Whole { mut metadata, spec, status, data, revision, webhooks } = serde_json::from_str(object)?;
+        let (spec, status) = (spec.unwrap_or_default(), status.unwrap_or_default());
+        let is_workload = matches!(self.kind, Kind::Deployment | Kind::StatefulSet);
+        let is_child = is_workload && metadata.may_be_child();
+        if let Some(annotations) = &mut metadata.annotations {
+            annotations.retain(|key, _| if is_child { !keys::is_others_bookkeeping(key) } else { keys::is_read(key) });
+        }
+        if self.kind == Kind::Pod {
+            return self.pod_seen(&metadata, &spec, &status);
+        }
+        let has_own_status = matches!(self.kind, Kind::YurtAppSet | Kind::PoolPolicy | Kind::ScheduleProfile);
+        let status_only = (is_workload || has_own_status) && self.is_spec_unchanged(&metadata);
+
+        let mut trimmed = Part::default();
+        trimmed.put("metadata", if status_only { metadata.reference() } else { metadata.relevant(is_child) });
+        match self.kind {
+            _ if is_workload => trimmed.put("status", with_condition(&status, &COUNTS, "Progressing")?),
+            _ if has_own_status => trimmed.put("status", Part::All(&status)),
+            Kind::Node => trimmed.put("status", with_condition(&status, &[], "Ready")?),
+            _ => {}
+        }
+        match self.kind {
+            _ if status_only => {}
+            _ if is_child || has_own_status => trimmed.put("spec", Part::All(&spec)),
+            _ if is_workload => trimmed.put("spec", Part::pick(&spec, &["replicas", "strategy"])),
+            Kind::NodePool => trimmed.put("spec", Part::pick(&spec, &["type"])),
+            Kind::HorizontalPodAutoscaler => trimmed.put("spec", Part::pick(&spec, &["scaleTargetRef"])),
+            Kind::Node => trimmed.put("spec", Part::pick(&spec, &["unschedulable", "taints"])),
+            _ => {
+                for (key, value) in [("data", data), ("revision", revision), ("webhooks", webhooks)] {
+                    trimmed.put(key, value.map(Part::Raw));
+                }
+            }
+        }
+        Ok(self.event(&trimmed, status_only))
+    }
+
+    /// This JSON object was deleted. Fails only if it is no Kubernetes object at all.
+    pub fn gone(&mut self, object: &str) -> Result<Event> {
+        let Whole { metadata, .. } = serde_json::from_str(object)?;
+        self.fingerprints.remove(&hash(&metadata.uid));
+        Ok(Event::Gone { feed: self.feed, namespace: metadata.namespace, name: metadata.name })
+    }
+
+    /// A pod changes many times, but seldom in the labels and owner that say which group it is in.
+    fn pod_seen(&mut self, metadata: &Metadata, spec: &Fields, status: &Fields) -> Result<Event> {
+        let is_known = self.is_unchanged(&metadata.uid, &(metadata.labels, metadata.owner_references));
+        let mut trimmed = Part::default();
+        trimmed.put("metadata", if is_known { metadata.state() } else { metadata.relevant(false) });
+        let mut state = Part::pick(status, &["phase", "nominatedNodeName"]);
+        if spec.contains_key("nodeName") {
+            trimmed.put("spec", Part::pick(spec, if is_known { &["nodeName"] } else { &["nodeName", "nodeSelector"] }));
+        } else {
+            let is_stuck = list::<PodCondition>(status, "conditions")?.iter().any(PodCondition::is_want_of_a_node);
+            state.put("unschedulable", is_stuck.then_some(Part::Flag(true)));
+            // Only a pod that is gated or stuck can be sent to CCI.
+            if is_stuck || mentions(spec.get("schedulingGates").copied(), keys::GATE) {
+                trimmed.put("spec", unplaced_pod_spec(spec, metadata)?);
+            }
+        }
+        trimmed.put("status", state);
+        Ok(self.event(&trimmed, is_known))
+    }
+
+    fn event(&self, trimmed: &Part, status_only: bool) -> Event {
+        let (feed, object) = (self.feed, Json::of(trimmed));
+        if status_only { Event::StatusSeen { feed, object } } else { Event::Seen { feed, object } }
+    }
+
+    /// The generation stands for the spec.
+    fn is_spec_unchanged(&mut self, metadata: &Metadata) -> bool {
+        let Metadata { uid, generation, deletion_timestamp, labels, annotations, owner_references, .. } = metadata;
+        self.is_unchanged(uid, &(generation, deletion_timestamp, labels, annotations, owner_references))
+            && generation.is_some()
+    }
+
+    fn is_unchanged(&mut self, uid: &str, parts: &impl Serialize) -> bool {
+        let fingerprint = hash(Json::of(parts).as_str());
+        self.fingerprints.insert(hash(uid), fingerprint) == Some(fingerprint)
+    }
+}
+
+fn with_condition<'a>(status: &Fields<'a>, keys: &[&'static str], condition: &str) -> Result<Part<'a>> {
+    let mut conditions: Vec<Condition> = list(status, "conditions")?;
+    conditions.retain(|found| found.r#type == condition);
+    let mut trimmed = Part::pick(status, keys);
+    trimmed.put("conditions", Part::Conditions(conditions));
+    Ok(trimmed)
+}
+
+fn unplaced_pod_spec<'a>(spec: &Fields<'a>, metadata: &Metadata) -> Result<Part<'a>> {
+    if mentions(metadata.labels, keys::GATED_BY) {
+        let mut trimmed = Part::pick(spec, &["schedulingGates", "tolerations"]);
+        // A pod that tolerates the taint by itself has been given a preference, and its release may add to that.
+        let affinity = spec.get("affinity").copied().filter(|affinity| affinity.get().contains("\"preference\""));
+        trimmed.put("affinity", affinity.map(Part::Raw));
+        return Ok(trimmed);
+    }
+    // It did not pass admission, so whether it can burst has yet to be judged.
+    let fields =
+        ["schedulingGates", "tolerations", "nodeSelector", "affinity", "hostNetwork", "resourceClaims", "volumes"];
+    let mut trimmed = Part::pick(spec, &fields);
+    let containers = list::<Fields>(spec, "containers")?;
+    trimmed.put(
+        "containers",
+        Part::List(containers.iter().map(|container| Part::pick(container, &["resources"])).collect()),
+    );
+    Ok(trimmed)
+}
+
+fn hash(text: &str) -> u128 {
+    blake3::hash(text.as_bytes()).as_bytes()[..16].iter().fold(0, |hash, byte| hash << 8 | u128::from(*byte))
+}

@@ -1,0 +1,120 @@
+//! An object as the API server sends it, read just far enough to pick from.
+
+use poolwright_k8s::Name;
+use serde::{Deserialize, Serialize};
+use serde_json::{Result, value::RawValue};
+
+use super::part::{Fields, Part};
+use crate::{Kind, keys};
+
+#[derive(Deserialize)]
+pub struct Whole<'a> {
+    #[serde(borrow)]
+    pub metadata: Metadata<'a>,
+    pub spec: Option<Fields<'a>>,
+    pub status: Option<Fields<'a>>,
+    pub data: Option<&'a RawValue>,
+    pub revision: Option<&'a RawValue>,
+    pub webhooks: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Metadata<'a> {
+    pub name: Name,
+    #[serde(default)]
+    pub namespace: Name,
+    #[serde(default)]
+    pub uid: Name,
+    resource_version: Option<&'a RawValue>,
+    pub generation: Option<&'a RawValue>,
+    creation_timestamp: Option<&'a RawValue>,
+    pub deletion_timestamp: Option<&'a RawValue>,
+    pub labels: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub annotations: Option<Fields<'a>>,
+    pub owner_references: Option<&'a RawValue>,
+    managed_fields: Option<Vec<Edit>>,
+}
+
+#[derive(Deserialize)]
+struct Edit {
+    manager: Option<Name>,
+    time: Option<Name>,
+    subresource: Option<Name>,
+}
+
+#[derive(Deserialize, Serialize)]
+pub struct Condition {
+    pub r#type: Name,
+    status: Name,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<Name>,
+}
+
+#[derive(Deserialize)]
+pub struct PodCondition {
+    reason: Option<Name>,
+    message: Option<String>,
+}
+
+impl PodCondition {
+    /// A pod that waits for its volume claim is called unschedulable too, before any node is tried.
+    pub fn is_want_of_a_node(&self) -> bool {
+        let blames_a_claim = |message: &String| message.to_lowercase().contains("persistentvolumeclaim");
+        self.reason.as_deref() == Some("Unschedulable") && !self.message.as_ref().is_some_and(blames_a_claim)
+    }
+}
+
+impl Metadata<'_> {
+    /// A cheap test that errs towards yes. The engine has the last word.
+    pub fn may_be_child(&self) -> bool {
+        mentions(self.labels, keys::REF_YURTAPPSET) || mentions(self.owner_references, Kind::YurtAppSet.name())
+    }
+
+    /// Which object, at which version.
+    pub fn reference(&self) -> Part<'_> {
+        let mut part = Part::default();
+        part.put("name", Part::Text(&self.name));
+        part.put("namespace", Part::Text(&self.namespace));
+        part.put("resourceVersion", self.resource_version.map(Part::Raw));
+        part
+    }
+
+    /// The same, and what changes as a pod goes through its life.
+    pub fn state(&self) -> Part<'_> {
+        let mut part = self.reference();
+        part.put("deletionTimestamp", self.deletion_timestamp.map(Part::Raw));
+        part.put("annotations", self.annotations.as_ref().map(Part::All));
+        part
+    }
+
+    /// All that the engine reads.
+    pub fn relevant(&self, with_editor: bool) -> Part<'_> {
+        let mut part = self.state();
+        part.put("uid", Part::Text(&self.uid));
+        part.put("generation", self.generation.map(Part::Raw));
+        part.put("creationTimestamp", self.creation_timestamp.map(Part::Raw));
+        part.put("labels", self.labels.map(Part::Raw));
+        part.put("ownerReferences", self.owner_references.map(Part::Raw));
+        part.put("lastEditor", self.last_editor().filter(|_| with_editor).map(Part::Text));
+        part
+    }
+
+    /// Who else wrote to the object last, status aside. A write to the scale has no time, and lasts only until a repair.
+    fn last_editor(&self) -> Option<&str> {
+        let edits = self.managed_fields.iter().flatten().filter(|edit| edit.subresource.as_deref() != Some("status"));
+        let edits = edits.filter_map(|edit| Some(((edit.time.is_none(), &edit.time), edit.manager.as_deref()?)));
+        edits.filter(|(_, manager)| *manager != keys::MANAGER).max().map(|(_, manager)| manager)
+    }
+}
+
+/// The elements of a field that is a list, null or missing.
+pub fn list<'a, T: Deserialize<'a>>(fields: &Fields<'a>, key: &str) -> Result<Vec<T>> {
+    let list = fields.get(key).map(|raw| serde_json::from_str::<Option<Vec<T>>>(raw.get())).transpose()?;
+    Ok(list.flatten().unwrap_or_default())
+}
+
+pub fn mentions(json: Option<&RawValue>, text: &str) -> bool {
+    json.is_some_and(|json| json.get().contains(text))
+}

@@ -18,6 +18,8 @@ use crate::{
 
 /// An API server takes a moment to act on a new webhook entry.
 const PROPAGATION: Duration = Duration::from_secs(1);
+/// How long a status waits for the entry, before it says that there is none.
+const REGISTRATION_PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 pub struct Profiles(BTreeMap<Key, Profile>);
@@ -27,6 +29,7 @@ struct Profile {
     governs: Option<(Selector, Rules)>,
     error: Option<String>,
     registered_at: Option<Time>,
+    unregistered_since: Option<Time>,
     reporter: Reporter,
 }
 
@@ -79,7 +82,7 @@ impl Burst {
         let mut profile = old.unwrap_or_else(|| {
             let reporter = Reporter::new(Kind::ScheduleProfile, object, Topic::ProfileStatus(key.clone()));
             self.restore_held(&key, &reporter);
-            Profile { governs: None, error: None, registered_at: None, reporter }
+            Profile { governs: None, error: None, registered_at: None, unregistered_since: None, reporter }
         });
         profile.reporter.observe(agenda, object);
         match ScheduleProfileSpec::read_live(&object.spec()) {
@@ -116,6 +119,9 @@ impl Burst {
         let Some(profile) = self.profiles.0.get_mut(key).filter(|_| is_known) else { return };
         let enforced = |status, reason, message: &str| Condition::new("Enforced", status, reason, message);
         let rules = profile.governs.as_ref().map(|(_, rules)| *rules);
+        let since = profile.unregistered_since.unwrap_or(agenda.now);
+        profile.unregistered_since = profile.registered_at.is_none().then_some(since);
+        let mut has_reached = |time| agenda.has_reached(time, &Topic::ProfileStatus(key.clone()));
         let enforced = match (&profile.error, self.registration.error(), profile.registered_at) {
             (Some(error), ..) => enforced(Truth::False, "InvalidSpec", error),
             _ if rules.is_some_and(|rules| !rules.need_gate()) => enforced(Truth::True, "NothingToEnforce", ""),
@@ -125,9 +131,12 @@ impl Burst {
                 "this profile is not enforced, because poolwright runs without --webhook-listen",
             ),
             (_, Some(error), _) => enforced(Truth::False, "WebhookNotRegistered", error),
-            (.., Some(time)) if agenda.has_reached(time + PROPAGATION, &Topic::ProfileStatus(key.clone())) => {
-                enforced(Truth::True, "WebhookRegistered", "")
-            }
+            (.., Some(time)) if has_reached(time + PROPAGATION) => enforced(Truth::True, "WebhookRegistered", ""),
+            (.., None) if has_reached(since + REGISTRATION_PATIENCE) => enforced(
+                Truth::False,
+                "WebhookNotRegistered",
+                "the webhook has no entry for this profile yet; poolwright's log says why",
+            ),
             _ => return,
         };
         let group_key = GroupKey::Profile(key.clone());

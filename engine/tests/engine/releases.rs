@@ -169,3 +169,13 @@ fn pods_that_outlive_the_virtual_node_stay_on_its_side_through_a_restart() {
     rig.settle();
     assert_eq!(sides(&rig), "lllcc");
 }
+
+#[test]
+fn a_profile_says_so_if_the_webhook_never_comes_up() {
+    let mut rig = capped();
+    rig.settings.webhook = true;
+    rig.restart();
+    rig.settle();
+    let enforced = &rig.get(Kind::ScheduleProfile, "all")["status"]["conditions"][0];
+    assert_eq!((&enforced["status"], &enforced["reason"]), (&json!("False"), &json!("WebhookNotRegistered")));
+}

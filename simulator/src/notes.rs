@@ -57,6 +57,12 @@ impl Notes {
         self.unmodelled(has("resourceClaims"), "resource claims", "devices never keep a pod off a node");
         self.unmodelled(has("readinessGates"), "readiness gates", "they count as passed");
         self.unmodelled(has("activeDeadlineSeconds"), "activeDeadlineSeconds", "pods run for ever");
+        let any_container_has =
+            |pointer: &str| items(&spec["containers"]).iter().any(|it| it.pointer(pointer).is_some_and(|it| *it != 0));
+        let is_slow =
+            ["/readinessProbe/initialDelaySeconds", "/startupProbe/initialDelaySeconds"].map(any_container_has);
+        self.unmodelled(is_slow.contains(&true), "a probe's initial delay", "pods turn ready within seconds");
+        self.unmodelled(any_container_has("/lifecycle/preStop"), "preStop hooks", "deleted pods leave within seconds");
         let may_finish = spec["restartPolicy"].as_str().is_some_and(|policy| policy != "Always");
         self.unmodelled(may_finish, "containers that exit", "pods run for ever");
         let is_claim = |volume: &Value| volume["persistentVolumeClaim"].is_object() || volume["ephemeral"].is_object();

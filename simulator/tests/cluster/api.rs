@@ -125,3 +125,19 @@ fn what_is_not_modelled_is_noted_once() {
     ];
     assert_eq!((notes, sim.list("Pod").len()), (expected.map(String::from).into(), 3));
 }
+
+#[test]
+fn slow_starts_and_stops_are_noted_but_harmless_defaults_are_not() {
+    let notes = |delay: u32, lifecycle| {
+        let probe = json!({"tcpSocket": {"port": 80}, "initialDelaySeconds": delay});
+        let container = json!({"name": "c", "image": "v1", "readinessProbe": probe, "lifecycle": lifecycle});
+        let app = deployment("web", 1, "v1").pod(json!({"containers": [container], "priority": 0}));
+        step(&mut cluster(0), &[node("a", 1, &[]), app]).notes
+    };
+    assert_eq!(notes(0, json!({})), [""; 0]);
+    let expected = [
+        "not modelled: a probe's initial delay, so pods turn ready within seconds",
+        "not modelled: preStop hooks, so deleted pods leave within seconds",
+    ];
+    assert_eq!(notes(900, json!({"preStop": {"sleep": {"seconds": 20}}})), expected);
+}

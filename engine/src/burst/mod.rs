@@ -103,11 +103,9 @@ impl Burst {
             self.is_in_use = true;
             world.feeds.open(agenda, ungated);
         } else {
-            world
-                .feeds
-                .close(agenda, &ungated)
-                .iter()
-                .for_each(|pod| self.pod_gone(agenda, &Key::new(namespace, &pod.name)));
+            for pod in world.feeds.close(agenda, &ungated) {
+                self.pod_gone(agenda, &Key::new(namespace, &pod.name));
+            }
         }
         self.watch_if_needed(world, agenda);
         self.reseat_all(world, agenda, in_namespace(&self.pods, namespace).map(|(key, _)| key.clone()).collect());

@@ -27,7 +27,9 @@ impl Burst {
         if !self.knows(world, key.namespace()) {
             return;
         }
-        self.groups.get_mut(key).into_iter().for_each(|group| group.refresh(world, agenda, key));
+        if let Some(group) = self.groups.get_mut(key) {
+            group.refresh(world, agenda, key);
+        }
         while let Some((pods, verdict)) = self.judge_next(key) {
             for pod_key in pods.iter().map(|name| Key::new(key.namespace(), name)) {
                 let Some(pod) = self.pods.get_mut(&pod_key) else { continue };

@@ -151,16 +151,20 @@ pub fn exchange(
     new: Option<&Seat>,
 ) {
     let stays = old.zip(new).is_some_and(|(old, new)| old.group == new.group);
-    for (seat, step) in [(old, -1), (new, 1)] {
-        let Some(seat) = seat else { continue };
-        let group = groups.entry(seat.group.clone()).or_default();
-        group.count(pod, seat, step);
-        match step {
-            -1 if stays => continue,
-            -1 => _ = group.members.remove(pod),
-            _ if stays => {}
-            _ => _ = group.members.insert(pod.clone()),
+    if let Some(old) = old {
+        let group = groups.entry(old.group.clone()).or_default();
+        group.count(pod, old, -1);
+        if !stays {
+            group.members.remove(pod);
+            agenda.add(Topic::Group(old.group.clone()));
         }
-        agenda.add(Topic::Group(seat.group.clone()));
+    }
+    if let Some(new) = new {
+        let group = groups.entry(new.group.clone()).or_default();
+        group.count(pod, new, 1);
+        if !stays {
+            group.members.insert(pod.clone());
+        }
+        agenda.add(Topic::Group(new.group.clone()));
     }
 }

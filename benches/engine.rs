@@ -15,8 +15,9 @@ use poolwright_simulator::{Options, Simulation, manifests};
 use serde_json::{Value, json};
 
 const POOLS: [usize; 3] = [100, 1_000, 10_000];
-const BATCH: u32 = 20;
+const BATCH: u32 = 100;
 const PODS_IN_PROFILE: [u64; 3] = [1_000, 10_000, 100_000];
+const PLACEMENT_BATCH: u32 = 4;
 const PODS_PLACED: u64 = 1_000;
 
 struct Bench {
@@ -174,7 +175,7 @@ fn in_profiles(criterion: &mut Criterion, name: &str, scheduler: &str) {
             bench.settle(false);
         };
         group.bench_function(BenchmarkId::from_parameter(pods), |bencher| {
-            bencher.iter_custom(|rounds| bench.measure(rounds, 1, grow_and_shrink));
+            bencher.iter_custom(|rounds| bench.measure(rounds, PLACEMENT_BATCH, grow_and_shrink));
         });
     }
 }

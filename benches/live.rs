@@ -58,22 +58,22 @@ fn fleet(lab: &Lab, controller: &Process) {
     let cpu = || {
         Duration::from_nanos(proc("schedstat").split(' ').next().and_then(|time| time.parse().ok()).expect("a time"))
     };
-    let whole_fleet = |what: &str, change: &dyn Fn() -> Value| {
+    // Pools are written in order of name, so the last one tells when all are done.
+    let last = child_path(POOLS - 1);
+    let whole_fleet = |what: &str, generation: u64, change: &dyn Fn() -> Value| {
         let (began, cpu_before) = (Instant::now(), cpu());
         change();
+        wait_until(what, || lab.find(&last).is_some_and(|child| child["metadata"]["generation"] == generation));
+        let time = began.elapsed();
         wait_until(what, || controller.log().contains(&format!("{what} {POOLS} workloads")));
-        println!("{what} {POOLS} workloads: {:.2?}, CPU {:.0?}", began.elapsed(), cpu() - cpu_before);
+        println!("{what} {POOLS} workloads: {time:.1?}, CPU {:.0?}", cpu() - cpu_before);
     };
-    whole_fleet("created", &|| lab.create(APPS_PATH, &app(1, &[])));
-    whole_fleet("updated", &|| lab.patch(&format!("{APPS_PATH}/till"), &app(2, &[])));
+    whole_fleet("created", 1, &|| lab.create(APPS_PATH, &app(1, &[])));
+    whole_fleet("updated", 2, &|| lab.patch(&format!("{APPS_PATH}/till"), &app(2, &[])));
 
     let new_pool = |number| {
-        let (pool, app) = (pool(&pool_name(number)), app(2, &[]));
-        let preview = poolwright_engine::preview(&[&pool, &app], &Default::default(), |_| true);
-        let child =
-            format!("/apis/apps/v1/namespaces/default/deployments/{}", text(&preview.children[0].1, "/metadata/name"));
-        let began = Instant::now();
-        lab.create(POOLS_PATH, &pool);
+        let (child, began) = (child_path(number), Instant::now());
+        lab.create(POOLS_PATH, &pool(&pool_name(number)));
         (0..10_000).find_map(|_| lab.find(&child)).expect("the new pool's workload");
         began.elapsed()
     };
@@ -83,6 +83,12 @@ fn fleet(lab: &Lab, controller: &Process) {
     );
     let status = proc("status");
     println!("peak memory: {}", status.lines().find_map(|line| line.strip_prefix("VmHWM:")).expect("Linux").trim());
+}
+
+fn child_path(pool_number: usize) -> String {
+    let preview =
+        poolwright_engine::preview(&[&pool(&pool_name(pool_number)), &app(1, &[])], &Default::default(), |_| true);
+    format!("/apis/apps/v1/namespaces/default/deployments/{}", text(&preview.children[0].1, "/metadata/name"))
 }
 
 /// Sends reviews one after another on a kept TLS connection, as an API server does.

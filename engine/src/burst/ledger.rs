@@ -60,6 +60,7 @@ pub struct Ledger {
 /// What a pod asks for.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Plea {
+    pub rules: Rules,
     pub lineage: Lineage,
     /// It was released as local, but no local node will take it.
     pub is_overflow: bool,
@@ -108,7 +109,8 @@ impl Ledger {
         rules.local_cap.map_or(0, |cap| lasting.saturating_sub(cap))
     }
 
-    pub fn judge(&self, plea: &Plea, rules: &Rules, has_virtual_node: bool) -> Verdict {
+    pub fn judge(&self, plea: &Plea, has_virtual_node: bool) -> Verdict {
+        let rules = &plea.rules;
         let barrier = || match (&plea.obstacle, rules.cci_cap) {
             (Some(obstacle), _) => Some(format!("the pod cannot run on CCI: {obstacle}")),
             _ if !has_virtual_node => Some("no virtual node is ready".to_owned()),

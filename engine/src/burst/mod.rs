@@ -213,13 +213,15 @@ impl Burst {
 
     pub fn pod_status_seen(&mut self, world: &World, agenda: &mut Agenda, object: &Object) {
         let key = object.key();
-        let Some(pod) = self.pods.get_mut(&key) else { return };
-        let Some(facts) = Facts::read(object, &pod.identity) else {
+        let mut is_over = false;
+        self.edit(world, agenda, &key, |pod, agenda| match Facts::read(object, &pod.identity) {
+            Some(facts) => pod.update(agenda.now, facts),
+            None => is_over = true,
+        });
+        if is_over {
             self.note_termination(&key, object);
-            return self.forget_pod(agenda, &key);
-        };
-        pod.update(agenda.now, facts);
-        self.reseat(world, agenda, &key);
+            self.forget_pod(agenda, &key);
+        }
     }
 
     /// A terminating pod no longer counts, but fills its node until its deadline at the latest.

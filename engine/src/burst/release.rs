@@ -32,14 +32,15 @@ impl Burst {
         }
         while let Some((pods, verdict)) = self.judge_next(key) {
             for pod_key in pods.iter().map(|name| Key::new(key.namespace(), name)) {
-                let Some(pod) = self.pods.get_mut(&pod_key) else { continue };
                 match &verdict {
                     Verdict::Go(side, reason) => {
-                        pod.release = Some(Release { side: *side, reason: reason.clone() });
-                        write(world, agenda, &pod_key, pod);
-                        return self.reseat(world, agenda, &pod_key);
+                        return self.edit(world, agenda, &pod_key, |pod, agenda| {
+                            pod.release = Some(Release { side: *side, reason: reason.clone() });
+                            write(world, agenda, &pod_key, pod);
+                        });
                     }
                     Verdict::Wait(reason) => {
+                        let Some(pod) = self.pods.get_mut(&pod_key) else { continue };
                         pod.waiting_reason = Some(reason.clone());
                         if is_write_due(agenda, &pod_key, pod) {
                             agenda.add(Topic::Pod(pod_key));
@@ -60,8 +61,7 @@ impl Burst {
     fn judge_next(&mut self, key: &GroupKey) -> Option<(Vec<Name>, Verdict)> {
         let group = self.groups.get_mut(key)?;
         let (ticket, plea) = group.next_in_line()?;
-        let rules = self.pods.get(&Key::new(key.namespace(), &ticket.1))?.seat.as_ref()?.rules;
-        let verdict = group.ledger.judge(&plea, &rules, self.virtual_nodes.values().any(|is_open| *is_open));
+        let verdict = group.ledger.judge(&plea, self.virtual_nodes.values().any(|is_open| *is_open));
         Some((group.settle(ticket, plea, &verdict), verdict))
     }
 
@@ -75,8 +75,7 @@ impl Burst {
         let candidates = if is_surplus { &group.within_cap } else { &group.surplus };
         let to_flip: Vec<Key> = candidates.iter().take(wanted.abs_diff(marked)).map(pod_key).collect();
         for key in &to_flip {
-            self.pods.get_mut(key)?.is_surplus = Some(is_surplus);
-            self.reseat(world, agenda, key);
+            self.edit(world, agenda, key, |pod, _| pod.is_surplus = Some(is_surplus));
         }
         Some(())
     }

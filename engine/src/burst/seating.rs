@@ -49,8 +49,23 @@ impl Burst {
 
     /// Brings a pod's seat up to date with all that is known, and puts on the agenda what follows.
     pub(super) fn reseat(&mut self, world: &World, agenda: &mut Agenda, key: &Key) {
+        self.edit(world, agenda, key, |_, _| {});
+    }
+
+    /// Changes a pod, and then reseats it.
+    pub(super) fn edit(
+        &mut self,
+        world: &World,
+        agenda: &mut Agenda,
+        key: &Key,
+        change: impl FnOnce(&mut Pod, &mut Agenda),
+    ) {
         let is_known = self.knows(world, &key.namespace);
-        let Some(pod) = self.pods.get_mut(key).filter(|_| is_known) else { return };
+        let Some(pod) = self.pods.get_mut(key) else { return };
+        change(pod, agenda);
+        if !is_known {
+            return;
+        }
         let topic = || Topic::Pod(key.clone());
         let is_free = pod.writer.is_free(agenda, topic);
         let side = pod.side(|node| self.virtual_nodes.contains_key(node));
@@ -135,7 +150,7 @@ fn seat(pod: &Pod, key: &Key, group: GroupKey, rules: Rules, side: Option<Side>,
         side == Some(Side::Local) && rules.local_cap.is_some() && rules.local_priority == rules.cci_priority;
     let was_surplus = || facts.notes.cost == Some(release::deletion_cost(&rules, Side::Local, true));
     let in_line = is_overflow.map(|is_overflow| {
-        let plea = Plea { lineage: pod.identity.lineage.clone(), is_overflow, obstacle: facts.obstacle.clone() };
+        let plea = Plea { lineage: pod.identity.lineage.clone(), rules, is_overflow, obstacle: facts.obstacle.clone() };
         ((pod.identity.created.clone(), key.name.clone()), plea)
     });
     let is_surplus = may_be_surplus.then(|| pod.is_surplus.unwrap_or_else(was_surplus));

@@ -92,7 +92,7 @@ pub struct Held {
 }
 
 /// How one group of pods is split.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rules {
     pub strategy: Strategy,
     pub local_cap: Option<u32>,

@@ -5,6 +5,7 @@
 use std::{
     cell::{LazyCell, RefCell},
     rc::Rc,
+    thread,
     time::{Duration, Instant},
 };
 
@@ -15,9 +16,8 @@ use poolwright_simulator::{Options, Simulation, manifests};
 use serde_json::{Value, json};
 
 const POOLS: [usize; 3] = [100, 1_000, 10_000];
-const BATCH: u32 = 100;
+const BATCH: u32 = 20;
 const PODS_IN_PROFILE: [u64; 3] = [1_000, 10_000, 100_000];
-const PLACEMENT_BATCH: u32 = 4;
 const PODS_PLACED: u64 = 1_000;
 
 struct Bench {
@@ -60,19 +60,21 @@ impl Bench {
         self.backlog.push((is_timed, self.turns.take()));
     }
 
-    /// Feeds the twin all in one go, so that the simulator's own work does not empty its caches in between.
+    /// Feeds the twin all in one go and on a thread of its own, so that it has neither its caches emptied nor its heap
+    /// littered by the simulator.
     fn catch_up(&mut self) -> Duration {
-        let mut total = Duration::ZERO;
-        for (is_timed, mut turns) in std::mem::take(&mut self.backlog) {
-            let began = Instant::now();
-            for turn in &mut turns {
-                let twin = self.twin.turn(turn.now, std::mem::take(&mut turn.events));
-                assert_eq!(twin.actions.len(), turn.actions.len());
-                turn.events = twin.events;
+        let twin = &mut self.twin;
+        let feed = |(is_timed, turns): &(bool, Vec<Turn>)| {
+            let mut time = Duration::ZERO;
+            for turn in turns {
+                let (events, began) = (turn.events.clone(), Instant::now());
+                assert_eq!(twin.turn(turn.now, events).actions.len(), turn.actions.len());
+                time += began.elapsed();
             }
-            total += began.elapsed() * u32::from(is_timed);
-        }
-        total
+            time * u32::from(*is_timed)
+        };
+        let backlog = std::mem::take(&mut self.backlog);
+        thread::scope(|scope| scope.spawn(|| backlog.iter().map(feed).sum()).join().expect("the twin decides the same"))
     }
 
     fn at_rest(mut self) -> Self {
@@ -175,7 +177,7 @@ fn in_profiles(criterion: &mut Criterion, name: &str, scheduler: &str) {
             bench.settle(false);
         };
         group.bench_function(BenchmarkId::from_parameter(pods), |bencher| {
-            bencher.iter_custom(|rounds| bench.measure(rounds, PLACEMENT_BATCH, grow_and_shrink));
+            bencher.iter_custom(|rounds| bench.measure(rounds, 1, grow_and_shrink));
         });
     }
 }

@@ -39,11 +39,6 @@ pub fn take(root: &mut Value, pointer: &str, key: &str) -> Option<Value> {
     root.pointer_mut(pointer)?.as_object_mut()?.remove(key)
 }
 
-/// The elements of `value`, if it is a list.
-pub fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
 /// A pod spec's containers and init containers.
 pub fn containers_mut(pod_spec: &mut Value) -> impl Iterator<Item = &mut Value> {
     let lists = pod_spec.as_object_mut().into_iter().flatten();

@@ -5,8 +5,8 @@ use serde_json::Value;
 
 use crate::{FieldPath, Problem, Step};
 
-/// The elements of a list; none for anything else.
-pub(crate) fn items(value: &Value) -> &[Value] {
+/// The elements of `value` if it is a list, and otherwise none.
+pub fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 

@@ -15,6 +15,7 @@ mod taint;
 mod validate;
 
 pub use defaults::apply_defaults;
+pub use json::items;
 pub use json::null_as_default;
 pub use merge::{Difference, differences};
 pub use normalize::normalize;

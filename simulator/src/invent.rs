@@ -3,14 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use poolwright_engine::{Settings, keys};
-use poolwright_k8s::{Labels, Name};
+use poolwright_k8s::{Labels, Name, items};
 use serde_json::Value;
 
 use crate::{
     api::{Key, read},
     cluster::Cluster,
     manifests::{self, HOSTNAME},
-    pod::items,
     scheduler::NodeId,
     workloads,
 };

@@ -2,14 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use poolwright_k8s::items;
 use serde_json::Value;
 
-use crate::{
-    api::Key,
-    pod::{DEFAULT_SCHEDULER, items},
-    scheduler::Node,
-    workloads,
-};
+use crate::{api::Key, pod::DEFAULT_SCHEDULER, scheduler::Node, workloads};
 
 /// Each note is kept once.
 #[derive(Default)]

@@ -3,7 +3,7 @@
 use std::{borrow::Cow, cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use poolwright_engine::{Json, Time};
-use poolwright_k8s::{Labels, Name, Selector};
+use poolwright_k8s::{Labels, Name, Selector, items};
 use serde_json::Value;
 use smol_str::ToSmolStr;
 
@@ -119,11 +119,6 @@ impl Spec {
 }
 
 pub const DEFAULT_SCHEDULER: &str = "default-scheduler";
-
-/// The items of a JSON list, or none if it is no list.
-pub fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
-}
 
 /// One text field of each item of a JSON list.
 pub fn fields(list: &Value, field: &str) -> Vec<Name> {

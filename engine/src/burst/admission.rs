@@ -1,14 +1,10 @@
 //! What is done to a pod before it exists: it gets the gate, and may run on the virtual node once it is let.
 
-use poolwright_k8s::{Name, Taint, Toleration, pod_requests};
+use poolwright_k8s::{Name, Taint, Toleration, items, pod_requests};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{
-    Settings, VirtualNode, keys,
-    model::NodeMarks,
-    tree::{self, items},
-};
+use crate::{Settings, VirtualNode, keys, model::NodeMarks, tree};
 
 pub const GATED_BY_POLICY: &str = "policy";
 const GATED_BY_WEBHOOK: &str = "webhook";

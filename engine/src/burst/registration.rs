@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use poolwright_k8s::{Name, Operator, Requirement, Selector, differences};
+use poolwright_k8s::{Name, Operator, Requirement, Selector, differences, items};
 use serde_json::{Value, json};
 
 use super::{Burst, GATED_BY_POLICY, requirement};
@@ -11,7 +11,6 @@ use crate::{
     agenda::{Agenda, Topic},
     keys, names,
     object::Object,
-    tree::items,
     world::World,
     writer::{Outcome, Writer},
 };

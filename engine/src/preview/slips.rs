@@ -1,6 +1,6 @@
 //! What is valid in a recipe, but does nothing.
 
-use poolwright_k8s::{FieldPath, Problem};
+use poolwright_k8s::{FieldPath, Problem, items};
 use serde_json::Value;
 
 use super::app::patch_path;
@@ -8,12 +8,11 @@ use crate::{
     formats::{template_path, tweak_path},
     model::Recipe,
     render::PLACEHOLDER,
-    tree,
 };
 
 pub fn slips(recipe: &Recipe) -> Vec<Problem> {
     let pod = &recipe.template["spec"]["template"]["spec"];
-    let containers = ["containers", "initContainers"].iter().flat_map(|list| tree::items(&pod[list]));
+    let containers = ["containers", "initContainers"].iter().flat_map(|list| items(&pod[list]));
     let containers: Vec<&str> = containers.filter_map(|container| container["name"].as_str()).collect();
     let mut problems = Vec::new();
     let misplaced = "is filled in only in the value of a patch";

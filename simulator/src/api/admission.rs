@@ -2,13 +2,13 @@
 
 use std::{collections::BTreeMap, rc::Rc};
 
-use poolwright_k8s::{Labels, Name, Selector, Taint, Toleration, apply_defaults};
+use poolwright_k8s::{Labels, Name, Selector, Taint, Toleration, apply_defaults, items};
 use serde_json::{Value, json};
 
 use super::{Key, read};
 use crate::{
     cluster::Cluster,
-    pod::{Context, Spec, items},
+    pod::{Context, Spec},
 };
 
 /// All that the pods of one template share.

@@ -12,7 +12,7 @@ mod store;
 pub use admission::{Admitted, Webhooks};
 pub use key::Key;
 use poolwright_engine::{Json, Kind};
-use poolwright_k8s::{Name, apply_defaults, merge};
+use poolwright_k8s::{Name, apply_defaults, items, merge};
 pub use rules::MOST_REPLICAS;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -20,7 +20,7 @@ use smol_str::ToSmolStr;
 use store::Object;
 pub use store::{Store, uid};
 
-use crate::{ApiError, cluster::Cluster, pod::items, workloads};
+use crate::{ApiError, cluster::Cluster, workloads};
 
 /// Reads a part of an object that has been validated. What is absent reads as the default.
 pub fn read<T: DeserializeOwned + Default>(value: &Value) -> T {

@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use poolwright_engine::Time;
+use poolwright_k8s::items;
 use serde_json::{Value, json};
 
 use crate::{
     cluster::Cluster,
-    pod::{Owner, Pod, items},
+    pod::{Owner, Pod},
 };
 
 impl Owner {

@@ -1,10 +1,9 @@
 //! The few ways in which a pod's spec may change.
 
-use poolwright_k8s::{FieldPath, Problem, Toleration};
+use poolwright_k8s::{FieldPath, Problem, Toleration, items};
 use serde_json::Value;
 
 use super::read;
-use crate::pod::items;
 
 pub fn check_update(old: &Value, new: &Value) -> Vec<Problem> {
     let (old, new) = (&old["spec"], &new["spec"]);

@@ -3,12 +3,12 @@
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use poolwright_engine::{Settings, keys, preview};
-use poolwright_k8s::{Labels, Name, Selector, Severity};
+use poolwright_k8s::{Labels, Name, Selector, Severity, items};
 use serde_json::Value;
 
 use crate::{
     api::{Key, Store, read},
-    pod::{Pod, items},
+    pod::Pod,
     workloads::Workload,
 };
 

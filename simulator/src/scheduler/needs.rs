@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use poolwright_k8s::{Labels, Name, Operator, Requirement, Selector, Taint, Toleration, pod_requests};
+use poolwright_k8s::{Labels, Name, Operator, Requirement, Selector, Taint, Toleration, items, pod_requests};
 use serde_json::Value;
 
 use super::{
@@ -10,11 +10,7 @@ use super::{
     node_filter::{NodeFilter, NodeTerm},
     tally::Lens,
 };
-use crate::{
-    api::read,
-    manifests::HOSTNAME,
-    pod::{Context, items},
-};
+use crate::{api::read, manifests::HOSTNAME, pod::Context};
 
 /// The resources that scoring weighs, and what it assumes of a container that asks for none, in thousandths.
 pub const SCORED: [(&str, i128); 2] = [("cpu", 100), ("memory", (200 << 20) * 1000)];

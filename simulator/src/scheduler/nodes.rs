@@ -7,7 +7,7 @@ use std::{
 };
 
 use poolwright_engine::VirtualNode;
-use poolwright_k8s::{Labels, Name, Quantity, Taint, Toleration};
+use poolwright_k8s::{Labels, Name, Quantity, Taint, Toleration, items};
 use serde_json::Value;
 
 use super::{
@@ -16,10 +16,7 @@ use super::{
     node_filter::{NodeFilter, NodeTerm},
     tally::Lens,
 };
-use crate::{
-    api::read,
-    pod::{PodId, items},
-};
+use crate::{api::read, pod::PodId};
 
 /// Stands for a node's name, whether or not such a node exists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

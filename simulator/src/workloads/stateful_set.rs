@@ -3,13 +3,13 @@
 use std::{collections::BTreeMap, ops::Range};
 
 use poolwright_engine::{Json, Time};
-use poolwright_k8s::Name;
+use poolwright_k8s::{Name, items};
 use serde_json::{Value, json};
 
 use super::{Plan, Workload, replica_set::Counts, revision::Maker, with_counts};
 use crate::{
     api::read,
-    pod::{Pod, PodId, items},
+    pod::{Pod, PodId},
 };
 
 #[derive(Default)]
